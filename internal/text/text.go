@@ -1,0 +1,95 @@
+// Package text reads the files that people type, and trims text to size.
+package text
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFileSize is the most that aiteam reads from one file that a person types.
+const MaxFileSize = 32 << 20
+
+// ReadBytes returns the bytes of a file, and refuses one that is larger than MaxFileSize.
+func ReadBytes(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	if len(data) > MaxFileSize {
+		return nil, fmt.Errorf("%s is larger than %d MiB, the most that aiteam reads; move part of it elsewhere", path, MaxFileSize>>20)
+	}
+	return data, err
+}
+
+// Decode turns a file's bytes into text: UTF-8, or what a byte order mark names.
+func Decode(data []byte) string {
+	// The decoder replaces what it cannot read, so it has no error to return.
+	decoded, _, _ := transform.Bytes(encoding.BOMOverride(encoding.UTF8.NewDecoder()), data)
+	return string(decoded)
+}
+
+// ReadFile returns the text of a file with LF line ends.
+func ReadFile(path string) (string, error) {
+	data, err := ReadBytes(path)
+	return strings.ReplaceAll(Decode(data), "\r\n", "\n"), err
+}
+
+// Line folds s into one line that is safe to print on a terminal.
+func Line(s string) string {
+	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+}
+
+// Printable drops the control characters of s, apart from line feeds and tabs.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, s)
+}
+
+// Head returns at most the first n bytes of s, without splitting a character.
+func Head(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:n]
+}
+
+// Tail returns at most the last n bytes of s, without splitting a character.
+func Tail(s string, n int) string {
+	start := max(len(s)-n, 0)
+	for start < len(s) && !utf8.RuneStart(s[start]) {
+		start++
+	}
+	return s[start:]
+}
+
+// Shorten folds s into one line of about n bytes, and marks a cut.
+func Shorten(s string, n int) string {
+	if s = Line(s); len(s) > n {
+		return Head(s, n) + "…"
+	}
+	return s
+}
+
+// Digest returns a short fingerprint of the parts.
+func Digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:8])
+}
