@@ -1,0 +1,127 @@
+// Package agent says what aiteam asks of a program that plays a role, and what it gets back.
+// Each subpackage drives one such program.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"aiteam/internal/sandbox"
+)
+
+// Backend runs turns.
+type Backend interface {
+	// Run takes one turn inside the session and returns when the agent's processes have ended.
+	// Whatever goes wrong is a Failure in the result, beside the usage up to that point.
+	Run(ctx context.Context, session *sandbox.Session, request Request) Result
+}
+
+// Tools says what an agent may do besides reply.
+type Tools struct {
+	Read  bool `json:"read,omitempty"`
+	Edit  bool `json:"edit,omitempty"`
+	Shell bool `json:"shell,omitempty"`
+}
+
+// Request is one turn.
+type Request struct {
+	Role, Duty, Story string
+
+	System string
+	Prompt string
+	// Schema is the JSON Schema of the reply.
+	Schema json.RawMessage
+	Tools  Tools
+	// ContextDir, if set, lies outside the worktree and holds what the prompt had to cut.
+	ContextDir string
+
+	Model, Effort, Fallback string
+	MCP                     map[string]MCPServer
+
+	// Zero means no limit.
+	MaxCost        float64
+	MaxRequests    int
+	Timeout        time.Duration
+	SilenceTimeout time.Duration
+
+	// OnProgress, if set, hears of each tool call in one line, with the usage so far.
+	OnProgress func(activity string, soFar Usage)
+}
+
+// MCPServer is a tool server: a command to start, or a URL.
+type MCPServer struct {
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	URL     string            `json:"url,omitempty"`
+}
+
+// Result is how a turn ended: with a Reply or with a Failure.
+type Result struct {
+	Reply   json.RawMessage `json:"reply,omitempty"`
+	Failure *Failure        `json:"failure,omitempty"`
+	Usage   Usage           `json:"usage"`
+	Model   string          `json:"model,omitempty"`
+	// Windows are the subscription's limits as last reported.
+	Windows []Window `json:"windows,omitempty"`
+}
+
+// Usage is what a turn consumed.
+type Usage struct {
+	InputTokens      int64   `json:"input_tokens"`
+	OutputTokens     int64   `json:"output_tokens"`
+	CacheReadTokens  int64   `json:"cache_read_tokens"`
+	CacheWriteTokens int64   `json:"cache_write_tokens"`
+	Cost             float64 `json:"cost_usd"`
+	// Billed is true when an API key pays Cost; on a subscription Cost is only a list price.
+	Billed bool `json:"billed"`
+}
+
+// Tokens leaves out cache reads, which repeat the whole conversation with every tool call.
+func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens + u.CacheWriteTokens }
+
+// Window is one of a subscription's usage limits.
+type Window struct {
+	Weekly bool `json:"weekly"`
+	// Used runs from 0 to 1.
+	Used     float64   `json:"used"`
+	ResetsAt time.Time `json:"resets_at"`
+}
+
+// Failure is a turn that gave no reply.
+type Failure struct {
+	Class  Class  `json:"class"`
+	Detail string `json:"detail"`
+	// ResetsAt is when a UsageLimit ends, if the backend said so.
+	ResetsAt time.Time `json:"resets_at,omitzero"`
+}
+
+func (f *Failure) Error() string { return string(f.Class) + ": " + f.Detail }
+
+// Class is a kind of failure. It comes from a backend's events, never from text that an agent wrote.
+type Class string
+
+// Failures of the account or the service, which say nothing about the work.
+const (
+	UsageLimit  Class = "usage_limit"
+	NoLogin     Class = "no_login"
+	NoCredit    Class = "no_credit"
+	Overloaded  Class = "overloaded" // 429 and 5xx
+	Unreachable Class = "unreachable"
+	// Misconfigured means that no turn can run as set up: an unknown model or flag, a missing program.
+	Misconfigured Class = "misconfigured"
+	// Interrupted means that the caller's context ended.
+	Interrupted Class = "interrupted"
+)
+
+// Failures of one turn.
+const (
+	NoReply    Class = "no_reply" // missing, or never valid
+	TimedOut   Class = "timed_out"
+	Silent     Class = "silent"
+	OverBudget Class = "over_budget" // cost, requests or output length
+	TooLong    Class = "too_long"
+	Refused    Class = "refused"
+	Crashed    Class = "crashed"
+)

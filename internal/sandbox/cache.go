@@ -1,0 +1,68 @@
+package sandbox
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+const (
+	maxCacheBytes = 10 << 30
+	// Measuring the caches visits every file in them, which is too slow for each cycle.
+	cacheCheckInterval = 24 * time.Hour
+)
+
+// cacheVariables point each package manager at its own directory in CacheDir.
+var cacheVariables = [][2]string{
+	{"GOCACHE", "go-build"}, {"GOMODCACHE", "go-mod"},
+	{"npm_config_cache", "npm"}, {"YARN_CACHE_FOLDER", "yarn"}, {"COREPACK_HOME", "corepack"},
+	{"BUN_INSTALL_CACHE_DIR", "bun"}, {"PIP_CACHE_DIR", "pip"}, {"UV_CACHE_DIR", "uv"},
+	{"CARGO_HOME", "cargo"}, {"GRADLE_USER_HOME", "gradle"}, {"NUGET_PACKAGES", "nuget"},
+	{"XDG_CACHE_HOME", "other"},
+}
+
+// trimCaches removes whole caches, the largest first, until the rest fit. A cache that lost only
+// some of its files would be broken.
+func (s *Sandbox) trimCaches(limit int64) error {
+	stamp := filepath.Join(s.scratchDir(), "caches-measured")
+	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() < cacheCheckInterval {
+		return nil
+	}
+	entries, err := os.ReadDir(s.CacheDir)
+	if err != nil {
+		return ignoreMissing(err)
+	}
+	type cache struct {
+		path string
+		size int64
+	}
+	var caches []cache
+	var total int64
+	for _, entry := range entries {
+		path := filepath.Join(s.CacheDir, entry.Name())
+		size := sizeOf(path)
+		caches = append(caches, cache{path, size})
+		total += size
+	}
+	slices.SortFunc(caches, func(a, b cache) int { return cmp.Compare(b.size, a.size) })
+	for ; total > limit; caches = caches[1:] {
+		if err := removeAll(caches[0].path); err != nil {
+			return err
+		}
+		total -= caches[0].size
+	}
+	return ignoreMissing(os.WriteFile(stamp, []byte("\n"), 0o600))
+}
+
+func sizeOf(path string) (size int64) {
+	walk(path, func(_ string, info fs.FileInfo) bool {
+		if info.Mode().IsRegular() {
+			size += info.Size()
+		}
+		return true
+	})
+	return size
+}

@@ -1,0 +1,81 @@
+package sandbox
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// settings pass from aiteam's environment, as do the LC_ variables and the locations.
+const settings = `PATH LANG LANGUAGE TZ USER LOGNAME
+	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
+	GOPROXY GOSUMDB GONOSUMDB GONOPROXY GOPRIVATE GOTOOLCHAIN CGO_ENABLED CC CXX
+	NPM_CONFIG_REGISTRY npm_config_registry COREPACK_NPM_REGISTRY YARN_NPM_REGISTRY_SERVER
+	PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST UV_INDEX_URL UV_DEFAULT_INDEX
+	RUSTUP_TOOLCHAIN PYENV_VERSION RBENV_VERSION`
+
+// locations name certificates and toolchains, which must be readable too.
+const locations = `SSL_CERT_FILE SSL_CERT_DIR NIX_SSL_CERT_FILE NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE
+	CURL_CA_BUNDLE GIT_SSL_CAINFO PIP_CERT CARGO_HTTP_CAINFO
+	GOROOT JAVA_HOME DOTNET_ROOT ANDROID_HOME RUSTUP_HOME PYENV_ROOT RBENV_ROOT NVM_DIR VOLTA_HOME
+	ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR PLAYWRIGHT_BROWSERS_PATH`
+
+// Lookup returns the last value of key in a list of KEY=value pairs.
+func Lookup(environ []string, key string) string {
+	for _, pair := range slices.Backward(environ) {
+		if name, value, _ := strings.Cut(pair, "="); name == key {
+			return value
+		}
+	}
+	return ""
+}
+
+// allowed returns the part of environ that commands may see.
+func allowed(environ []string) []string {
+	names := strings.Fields(settings + " " + locations)
+	kept := []string{"PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8"}
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		if (slices.Contains(names, name) || strings.HasPrefix(name, "LC_")) && !holdsLogin(name, value) {
+			kept = append(kept, pair)
+		}
+	}
+	return kept
+}
+
+// holdsLogin reports whether a setting is an address of the form user:password@host.
+func holdsLogin(name, value string) bool {
+	isAddress := strings.Contains(value, "://") || strings.HasSuffix(strings.ToUpper(name), "_PROXY")
+	return isAddress && strings.Contains(value, "@")
+}
+
+func (s *Session) environment() []string {
+	env := append(slices.Clone(s.sandbox.host.env),
+		"HOME="+s.Home(), "TMPDIR="+s.tmp, "PWD="+s.dir, "TERM=dumb",
+		// Test runners then run once instead of watching, and nothing waits for an answer.
+		"CI=true", "GIT_TERMINAL_PROMPT=0",
+		// The repository is read-only, so git must not try to refresh its index.
+		"GIT_OPTIONAL_LOCKS=0",
+		// Java reads neither HOME nor TMPDIR.
+		`JAVA_TOOL_OPTIONS=-Duser.home="`+s.Home()+`" -Djava.io.tmpdir="`+s.tmp+`"`)
+	if s.sandbox.CacheDir != "" {
+		caches := resolve(s.sandbox.CacheDir)
+		for _, cache := range cacheVariables {
+			env = append(env, cache[0]+"="+filepath.Join(caches, cache[1]))
+		}
+	}
+	return append(env, s.sandbox.Env...)
+}
+
+// goWorkspace keeps Go from a go.work above dir, which is another project's and cannot be read.
+func goWorkspace(dir string) []string {
+	for above := dir; above != "/"; above = filepath.Dir(above) {
+		if exists(filepath.Join(above, "go.work")) {
+			if above == dir {
+				return nil
+			}
+			return []string{"GOWORK=off"}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,211 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// systemDirs are readable, apart from what is hidden in them.
+const systemDirs = `/usr /bin /sbin /lib /lib32 /lib64 /libx32 /opt /etc /proc /sys
+	/nix/store /gnu/store /snap /var/lib/ca-certificates /var/cache/fontconfig /var/lib/dpkg`
+
+// systemLinks often point into /run or /var, which stay closed.
+const systemLinks = "/etc/resolv.conf /etc/hosts /etc/localtime /etc/machine-id"
+
+// devices are writable. /dev/pts is not among them, since it holds the user's own terminals.
+const devices = "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/shm"
+
+// credentials, in the user's home, are cut out of any readable directory that holds them.
+const credentials = `.ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .git-credentials
+	.password-store .config/gh .config/gcloud .config/git/credentials .local/share/keyrings
+	.cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml
+	.claude/.credentials.json .claude/.credentials.json.before-aiteam .claude.json .codex/auth.json`
+
+// toolchainDirs, in the user's home, are where version managers keep what their shims run.
+const toolchainDirs = `.rustup .pyenv .rbenv .nodenv .goenv .nvm .volta .asdf .tool-versions
+	.sdkman/candidates .local/share/mise .local/lib`
+
+// host is what a Sandbox learns of the machine, once.
+type host struct {
+	env      []string
+	userHome string
+	tempRoot string
+	// toolchains maps a name in the private home to the user's own directory.
+	toolchains map[string]string
+	hidden     []string
+	read       []string
+}
+
+// grants are the resolved paths that a session may use.
+type grants struct {
+	read, write []string
+	// list holds directories whose names may be listed.
+	list []string
+}
+
+// A unix socket's path has at most 103 bytes on macOS and 107 on Linux, and tests nest theirs.
+const maxTempRoot = 24
+
+func (s *Sandbox) survey() host {
+	h := host{env: allowed(s.Environ), tempRoot: resolve("/tmp"), toolchains: map[string]string{}}
+	if tmp := Lookup(s.Environ, "TMPDIR"); filepath.IsAbs(tmp) && len(resolve(tmp)) <= maxTempRoot && exists(tmp) {
+		h.tempRoot = resolve(tmp)
+	}
+	h.hidden = append(resolveAll(s.Hidden), s.scratchDir())
+	if home := Lookup(s.Environ, "HOME"); filepath.IsAbs(home) {
+		h.userHome = resolve(home)
+		for name := range strings.FieldsSeq(credentials) {
+			h.hidden = append(h.hidden, resolve(filepath.Join(h.userHome, name)))
+		}
+		for name := range strings.FieldsSeq(toolchainDirs) {
+			if path := filepath.Join(h.userHome, name); exists(path) {
+				h.toolchains[name] = resolve(path)
+			}
+		}
+	}
+	if !s.Off {
+		h.read = h.readable(slices.Concat(h.env, s.Env))
+	}
+	return h
+}
+
+// readable returns what every session may read: the system, and the installs that env leads to.
+func (h *host) readable(env []string) []string {
+	system := resolveAll(strings.Fields(systemDirs + " " + systemLinks))
+	found := installs{host: h, system: system, seen: map[string]bool{}}
+	for _, dir := range filepath.SplitList(Lookup(env, "PATH")) {
+		if filepath.IsAbs(dir) {
+			found.addPrograms(resolve(dir))
+		}
+	}
+	for name := range strings.FieldsSeq(locations) {
+		if path := Lookup(env, name); filepath.IsAbs(path) {
+			found.add(resolve(path))
+		}
+	}
+	for _, path := range h.toolchains {
+		found.add(path)
+	}
+	return carve(slices.Concat(system, found.paths), slices.Concat(h.hidden, found.secrets, privateIn("/etc")))
+}
+
+func (s *Session) grants(p Place) grants {
+	box := s.sandbox
+	read := slices.Concat(box.userPaths(box.Read), p.Read, []string{s.dir})
+	write := slices.Concat(box.userPaths(box.Write), strings.Fields(devices), []string{s.Home(), s.tmp, box.CacheDir})
+	if p.Writable {
+		write = append(write, s.dir)
+	}
+	// The user may name one of their own credentials, but nothing that is Hidden.
+	named := resolveAll(box.userPaths(slices.Concat(box.Read, box.Write)))
+	hidden := slices.DeleteFunc(slices.Clone(box.host.hidden), func(path string) bool { return slices.Contains(named, path) })
+	hidden = append(hidden, resolveAll(box.Hidden)...)
+	return grants{
+		read:  slices.Concat(box.host.read, carve(resolveAll(read), hidden)),
+		write: carve(resolveAll(write), hidden),
+		list:  []string{"/etc"},
+	}
+}
+
+// userPaths expands the ~ that people type.
+func (s *Sandbox) userPaths(paths []string) []string {
+	paths = slices.Clone(paths)
+	for i, path := range paths {
+		if s.host.userHome != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
+			paths[i] = s.host.userHome + path[1:]
+		}
+	}
+	return paths
+}
+
+// carve returns paths without the hidden ones. Landlock can only allow, so a directory that holds
+// a hidden path is replaced by its other entries.
+func carve(paths, hidden []string) []string {
+	var kept []string
+	for _, path := range paths {
+		if slices.Contains(hidden, path) {
+			continue
+		}
+		below := slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !inside(h, path) })
+		if len(below) == 0 {
+			kept = append(kept, path)
+			continue
+		}
+		entries, _ := os.ReadDir(path)
+		var children []string
+		for _, entry := range entries {
+			// A rule on a link would open its target.
+			if entry.Type() != fs.ModeSymlink {
+				children = append(children, filepath.Join(path, entry.Name()))
+			}
+		}
+		kept = append(kept, carve(children, below)...)
+	}
+	return kept
+}
+
+// privateIn returns what not every user may read in dir. Root owns those files, and so could read
+// them even without its capabilities.
+func privateIn(dir string) (private []string) {
+	walk(resolve(dir), func(path string, info fs.FileInfo) bool {
+		public := info.Mode().Perm()&0o004 != 0
+		if !public {
+			private = append(private, path)
+		}
+		return public
+	})
+	return private
+}
+
+// walk visits what can be read below root, links aside, and enters a directory if visit says so.
+func walk(root string, visit func(path string, info fs.FileInfo) bool) {
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type() != fs.ModeSymlink {
+			if info, err := entry.Info(); err == nil && !visit(path, info) && entry.IsDir() {
+				return fs.SkipDir
+			}
+		}
+		return nil
+	})
+}
+
+// inside reports whether path is dir or lies below it.
+func inside(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+func insideAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return inside(path, dir) })
+}
+
+// resolve makes path absolute and follows its links, as far as it exists.
+func resolve(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func resolveAll(paths []string) (resolved []string) {
+	for _, path := range paths {
+		if path != "" {
+			resolved = append(resolved, resolve(path))
+		}
+	}
+	return resolved
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

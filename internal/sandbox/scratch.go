@@ -1,0 +1,185 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"aiteam/internal/durable"
+)
+
+// privateDir is one session's directory in ScratchDir. Commands can write only to its home.
+type privateDir string
+
+func (d privateDir) home() string    { return filepath.Join(string(d), "home") }
+func (d privateDir) tmpLink() string { return filepath.Join(string(d), "tmp") }
+func (d privateDir) hold() string    { return filepath.Join(string(d), "hold") }
+
+const (
+	wait   = syscall.LOCK_EX
+	noWait = syscall.LOCK_EX | syscall.LOCK_NB
+)
+
+// Tests that commit in a repository of their own need an identity.
+const gitConfig = "[user]\n\tname = aiteam\n\temail = aiteam@localhost\n"
+
+func (s *Sandbox) scratchDir() string {
+	return resolve(cmp.Or(s.ScratchDir, filepath.Join(os.TempDir(), fmt.Sprint("aiteam-scratch-", os.Getuid()))))
+}
+
+func (s *Sandbox) newPrivateDir(name string) (privateDir, *os.File, error) {
+	scratch := s.scratchDir()
+	if err := os.MkdirAll(scratch, 0o700); err != nil {
+		return "", nil, err
+	}
+	// Between its creation and its lock the directory looks dead, so nobody may list it then.
+	listing, err := lockDir(scratch, syscall.LOCK_SH)
+	if err != nil {
+		return "", nil, err
+	}
+	defer listing.Close()
+	dir := filepath.Join(resolve(scratch), name)
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return "", nil, err
+	}
+	lock, err := lockDir(dir, wait)
+	return privateDir(dir), lock, err
+}
+
+func (s *Sandbox) privateDirs() ([]privateDir, error) {
+	scratch := s.scratchDir()
+	listing, err := lockDir(scratch, wait)
+	if err != nil {
+		return nil, ignoreMissing(err)
+	}
+	defer listing.Close()
+	names, err := listing.Readdirnames(0)
+	var dirs []privateDir
+	for _, name := range names {
+		if strings.HasPrefix(name, "aiteam-") {
+			dirs = append(dirs, privateDir(filepath.Join(scratch, name)))
+		}
+	}
+	return dirs, err
+}
+
+// furnish makes the home and the temp directory, and links the user's toolchains into the home,
+// where version managers look for them.
+func (d privateDir) furnish(tmp string, toolchains map[string]string) error {
+	// The link comes first, so that a sweep finds the directory whenever this process dies.
+	err := errors.Join(os.Symlink(tmp, d.tmpLink()), os.Mkdir(tmp, 0o700), os.Mkdir(d.home(), 0o700),
+		os.WriteFile(filepath.Join(d.home(), ".gitconfig"), []byte(gitConfig), 0o600))
+	for name, target := range toolchains {
+		link := filepath.Join(d.home(), name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(target, link))
+	}
+	return err
+}
+
+// whenIdle calls do once no process of the session is left. With noWait, it skips a live session.
+func (d privateDir) whenIdle(how int, do func() error) error {
+	lock, err := lockDir(string(d), how)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil
+	}
+	if err != nil {
+		return ignoreMissing(err)
+	}
+	defer lock.Close()
+	return do()
+}
+
+func (d privateDir) removeUnlessHeld() error {
+	if tmp, err := os.Readlink(d.tmpLink()); err == nil {
+		if err := removeAll(tmp); err != nil {
+			return err
+		}
+	}
+	if exists(d.hold()) {
+		return nil
+	}
+	return removeAll(string(d))
+}
+
+// Hold keeps the private home, through Close, a crash and Sweep, until Release or a later session's
+// Salvage. The note tells that session what to rescue; commands can neither read nor change it.
+func (s *Session) Hold(note []byte) error { return durable.WriteFile(s.private.hold(), note, 0o600) }
+
+// Release undoes Hold.
+func (s *Session) Release() error { return ignoreMissing(os.Remove(s.private.hold())) }
+
+// Salvage calls rescue for each dead session that is still held, and removes those that it rescued.
+func (s *Session) Salvage(rescue func(home string, note []byte) error) error {
+	dirs, err := s.sandbox.privateDirs()
+	for _, dir := range dirs {
+		err = errors.Join(err, dir.whenIdle(noWait, func() error {
+			note, err := os.ReadFile(dir.hold())
+			if err != nil {
+				return ignoreMissing(err)
+			}
+			if err := rescue(dir.home(), note); err != nil {
+				return err
+			}
+			return errors.Join(os.Remove(dir.hold()), dir.removeUnlessHeld())
+		}))
+	}
+	return err
+}
+
+// Sweep removes what dead sessions left, and bounds the caches. No session may open meanwhile.
+func (s *Sandbox) Sweep() error {
+	dirs, err := s.privateDirs()
+	live := len(dirs)
+	for _, dir := range dirs {
+		err = errors.Join(err, dir.whenIdle(noWait, func() error {
+			live--
+			return dir.removeUnlessHeld()
+		}))
+	}
+	if live == 0 {
+		err = errors.Join(err, s.trimCaches(maxCacheBytes))
+	}
+	if err != nil {
+		return fmt.Errorf("sweep sandbox: %w", err)
+	}
+	return nil
+}
+
+func lockDir(path string, how int) (*os.File, error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(dir.Fd()), how); err != nil {
+		dir.Close()
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return dir, nil
+}
+
+// removeAll also removes read-only directories, such as those of Go's module cache.
+func removeAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	// The second removal reports whatever this walk could not open up.
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
