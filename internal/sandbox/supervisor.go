@@ -101,8 +101,8 @@ func supervise(mode string, argv []string) int {
 	select {
 	case <-family.leaderEnded:
 	case <-abandoned:
-	case <-stop:
-		family.signal(syscall.SIGTERM)
+	case sig := <-stop:
+		family.signal(sig.(syscall.Signal))
 		select {
 		case <-family.ended:
 		case <-abandoned:

@@ -1,0 +1,136 @@
+package claude
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/text"
+)
+
+// ending is how the CLI's process ended.
+type ending struct {
+	code   int
+	stderr string
+	// stopped is why aiteam ended it, if it did.
+	stopped *agent.Failure
+}
+
+func (t *transcript) result(end ending) agent.Result {
+	result := agent.Result{Usage: t.usage(), Model: t.model, Windows: t.windows, Failure: t.failure(end)}
+	switch {
+	case result.Failure == nil:
+		result.Reply = t.reply
+	case result.Failure.Class == agent.UsageLimit && t.limit.Status != "allowed":
+		result.Failure.ResetsAt = t.limit.resetsAt()
+	}
+	return result
+}
+
+// failure returns nil for a turn that succeeded.
+func (t *transcript) failure(end ending) *agent.Failure {
+	if end.stopped != nil && end.stopped.Class == agent.Misconfigured {
+		return end.stopped
+	}
+	// The exit code of a CLI that had to be stopped says nothing about its reply.
+	if t.reply != nil && (end.code == 0 || end.stopped != nil) {
+		return nil
+	}
+	if t.last != nil && t.last.IsError {
+		if class := t.classOf(t.last); class != "" {
+			return failure(class, "%s", t.last.detail())
+		}
+	}
+	stderr := text.Line(end.stderr)
+	switch {
+	case end.stopped != nil && end.stopped.Class == agent.Interrupted:
+		return end.stopped
+	case t.limitReached():
+		return failure(agent.UsageLimit, "the subscription's usage limit is reached")
+	case t.last != nil && !t.last.IsError && t.reply == nil:
+		return failure(agent.NoReply, "the agent ended its turn without a reply: %s", t.last.detail())
+	case end.stopped != nil && t.retry != nil:
+		return failure(cmp.Or(classOfStatus(t.retry.ErrorStatus), agent.Unreachable), "%s, while it retried a request (%s)", end.stopped.Detail, t.retry.Error)
+	case end.stopped != nil:
+		return end.stopped
+	case t.last != nil && t.last.IsError:
+		return failure(agent.Crashed, "%s", t.last.detail())
+	case end.code == 0:
+		return failure(agent.NoReply, "claude exited without a result")
+	case !t.started && 0 < end.code && end.code < 128:
+		return failure(agent.Misconfigured, "claude did not start (exit code %d): %s", end.code, stderr)
+	}
+	return failure(agent.Crashed, "claude ended with exit code %d: %s", end.code, cmp.Or(stderr, "it gave no reason"))
+}
+
+func (t *transcript) limitReached() bool { return t.limit.Status == "rejected" && !t.limit.Overage }
+
+// classOf reads a result that is an error. It returns nothing if the result names no cause.
+func (t *transcript) classOf(result *event) agent.Class {
+	for _, code := range []string{result.APIError, result.Subtype, result.TerminalReason, result.StopReason, t.apiError} {
+		if class := classOfCode(code); class != "" {
+			return class
+		}
+	}
+	status := result.APIErrorStatus
+	switch class := classOfStatus(status); {
+	case status == http.StatusTooManyRequests && t.limitReached():
+		return agent.UsageLimit
+	case class != "":
+		return class
+	case t.apiError == "server_error" || t.apiError == "rate_limit":
+		return agent.Overloaded
+	// What fails before the model's first answer will fail in the same way for every story.
+	case len(t.responses) == 0 && (status >= 400 || result.Subtype == "error_during_execution" && result.TerminalReason == ""):
+		return agent.Misconfigured
+	}
+	return ""
+}
+
+func classOfCode(code string) agent.Class {
+	switch code {
+	case "usage_limit_reached":
+		return agent.UsageLimit
+	case "no_credential", "request_forbidden", "authentication_failed":
+		return agent.NoLogin
+	case "billing_error":
+		return agent.NoCredit
+	case "connection_failed", "request_timeout":
+		return agent.Unreachable
+	case "model_not_found":
+		return agent.Misconfigured
+	case "prompt_too_long", "blocking_limit":
+		return agent.TooLong
+	case "max_output_tokens", "error_max_turns", "error_max_budget_usd":
+		return agent.OverBudget
+	case "error_max_structured_output_retries":
+		return agent.NoReply
+	case "refusal":
+		return agent.Refused
+	}
+	return ""
+}
+
+func classOfStatus(status int) agent.Class {
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return agent.NoLogin
+	case status == http.StatusPaymentRequired:
+		return agent.NoCredit
+	case status == http.StatusNotFound:
+		return agent.Misconfigured
+	case status == http.StatusRequestTimeout:
+		return agent.Unreachable
+	case status == http.StatusRequestEntityTooLarge:
+		return agent.TooLong
+	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
+		return agent.Overloaded
+	}
+	return ""
+}
+
+// detail is for people; nothing is decided by it.
+func (e *event) detail() string {
+	return text.Shorten(cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.APIError, e.TerminalReason, "it said nothing"), maxDetail)
+}

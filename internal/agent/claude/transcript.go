@@ -1,0 +1,158 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"aiteam/internal/agent"
+)
+
+// textDelta starts most lines of a long turn. They are only a sign of life, so they are not parsed.
+const textDelta = `{"type":"stream_event","event":{"type":"content_block_delta"`
+
+// transcript is what the events of a turn have said so far.
+type transcript struct {
+	request agent.Request
+	watch   *watch
+
+	started, billed bool
+	model           string
+	// responses holds the tokens of each model response; one response comes as several events.
+	responses map[string]tokenCount
+	streaming string
+	// shellCalls holds the timeout of each Bash call that has not returned.
+	shellCalls map[string]time.Duration
+
+	limit    rateLimit
+	windows  []agent.Window
+	apiError string
+	// retry is set while the CLI is retrying a request.
+	retry *event
+	last  *event
+	reply json.RawMessage
+}
+
+func newTranscript(request agent.Request, watch *watch, billed bool) *transcript {
+	return &transcript{request: request, watch: watch, billed: billed, responses: map[string]tokenCount{}, shellCalls: map[string]time.Duration{}}
+}
+
+func (t *transcript) read(line []byte) {
+	if !bytes.HasPrefix(line, []byte(textDelta)) {
+		var e event
+		// A field may have another type in events that are of no interest; the rest is still filled in.
+		err := json.Unmarshal(line, &e)
+		if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err == nil || mistyped {
+			t.note(&e)
+		}
+	}
+	var quiet time.Duration
+	if t.retry != nil {
+		quiet = milliseconds(t.retry.RetryDelayMS)
+	}
+	for _, timeout := range t.shellCalls {
+		quiet += timeout
+	}
+	t.watch.heard(quiet)
+}
+
+func (t *transcript) note(e *event) {
+	t.started = t.started || e.Type != ""
+	switch e.Type {
+	case "system":
+		t.noteSystem(e)
+	case "stream_event":
+		if e.Event.Type == "message_start" {
+			t.streaming = e.Event.Message.ID
+			t.noteResponse(e.Event.Message)
+		}
+		t.responses[t.streaming] = t.responses[t.streaming].atLeast(e.Event.Usage)
+	case "assistant":
+		if t.apiError = e.Error; e.Error == "" && e.Message.Model != "<synthetic>" {
+			t.noteResponse(e.Message)
+		}
+	case "user":
+		for _, block := range e.Message.Content {
+			delete(t.shellCalls, block.ToolUseID)
+		}
+	case "rate_limit_event":
+		t.limit = e.RateLimit
+		if windows := t.limit.windows(); len(windows) > 0 {
+			t.windows = windows
+		}
+	case "result":
+		t.noteResult(e)
+	}
+}
+
+func (t *transcript) noteSystem(e *event) {
+	switch e.Subtype {
+	case "init":
+		t.model = e.Model
+		t.billed = t.billed || e.APIKeySource != "" && e.APIKeySource != "none"
+		// The CLI would go on without the server, and the agent without its tools.
+		for _, server := range e.MCPServers {
+			if server.Status == "failed" || server.Status == "needs-auth" {
+				t.watch.cancel(failure(agent.Misconfigured, "the MCP server %q did not start (%s); check its command or URL in config/agents.yaml", server.Name, server.Status))
+			}
+		}
+	case "api_retry":
+		t.retry = e
+	}
+}
+
+func (t *transcript) noteResponse(m message) {
+	t.retry, t.model = nil, cmp.Or(m.Model, t.model)
+	if t.reply == nil {
+		t.watch.expectMore()
+	}
+	t.responses[m.ID] = t.responses[m.ID].atLeast(m.Usage)
+	for _, block := range m.Content {
+		if block.Type != "tool_use" || block.Name == "StructuredOutput" {
+			continue
+		}
+		if block.Name == "Bash" {
+			t.shellCalls[block.ID] = block.shellTimeout()
+		}
+		if t.request.OnProgress != nil {
+			t.request.OnProgress(block.activity(), t.usage())
+		}
+	}
+}
+
+// noteResult keeps an earlier reply, since a second result need not repeat it.
+func (t *transcript) noteResult(e *event) {
+	if t.reply == nil {
+		t.watch.expectExit()
+	}
+	t.last = e
+	switch {
+	case e.IsError:
+	case len(t.request.Schema) == 0 && e.Result != "":
+		t.reply, _ = json.Marshal(e.Result)
+	case len(e.StructuredOutput) > 0 && string(e.StructuredOutput) != "null":
+		t.reply = e.StructuredOutput
+	}
+}
+
+// usage takes the highest count: a killed turn has no result, and the result's own usage omits
+// the response that broke the budget.
+func (t *transcript) usage() agent.Usage {
+	var tokens, byModel tokenCount
+	var cost float64
+	for _, response := range t.responses {
+		tokens = tokens.plus(response)
+	}
+	if t.last != nil {
+		for _, usage := range t.last.ModelUsage {
+			byModel = byModel.plus(tokenCount(usage))
+		}
+		tokens, cost = tokens.atLeast(byModel).atLeast(t.last.Usage), t.last.Cost
+	}
+	return agent.Usage{
+		InputTokens: tokens.Input, OutputTokens: tokens.Output, CacheReadTokens: tokens.CacheRead, CacheWriteTokens: tokens.CacheWrite,
+		Cost: cost, Billed: t.billed,
+	}
+}
