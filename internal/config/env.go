@@ -1,0 +1,128 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"aiteam/internal/text"
+)
+
+// Env is the home's .env over the process's environment.
+type Env struct {
+	// File holds only what .env sets.
+	File    map[string]string
+	Environ []string
+}
+
+// LoadEnv reads a .env file. Empty values and unedited placeholders count as unset.
+func LoadEnv(path string, environ []string) (Env, error) {
+	env := Env{File: map[string]string{}, Environ: environ}
+	source, err := text.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return env, err
+	}
+	// The library would expand $NAME, and so silently change a password that holds a dollar sign.
+	const dollar = "\uf8f0"
+	source = strings.ReplaceAll(source, "$", dollar) + "\n"
+	values, err := godotenv.Unmarshal(source)
+	if err != nil {
+		// The library's message quotes the file, secrets included.
+		line := slices.IndexFunc(strings.SplitAfter(source, "\n"), func(line string) bool {
+			_, err := godotenv.Unmarshal(line)
+			return err != nil
+		})
+		return env, fmt.Errorf("line %d is not NAME=value; close its quotes, or start it with #", line+1)
+	}
+	for name, value := range values {
+		if value != "" && !strings.Contains(value, "INSERT-TOKEN-HERE") {
+			env.File[name] = strings.ReplaceAll(value, dollar, "$")
+		}
+	}
+	return env, nil
+}
+
+// Get returns a value from .env, or else from the environment.
+func (e Env) Get(name string) string {
+	if value, ok := e.File[name]; ok {
+		return value
+	}
+	for _, entry := range slices.Backward(e.Environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// Bool reads a switch.
+func (e Env) Bool(name string, fallback bool) (bool, error) {
+	switch strings.ToLower(e.Get(name)) {
+	case "":
+		return fallback, nil
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, Errorf("config/.env: %s must be true or false", name)
+}
+
+// Resolve turns NAME and NAME=value entries into NAME=value, and leaves out names without a value.
+func (e Env) Resolve(entries []string) []string {
+	var resolved []string
+	for _, entry := range entries {
+		if strings.Contains(entry, "=") {
+			resolved = append(resolved, entry)
+		} else if value := e.Get(entry); value != "" {
+			resolved = append(resolved, entry+"="+value)
+		}
+	}
+	return resolved
+}
+
+// Path makes a typed path absolute: ~ and $HOME are the user's home, and the rest is relative to base.
+func (e Env) Path(base, path string) string {
+	for _, prefix := range []string{"~", "$HOME", "${HOME}"} {
+		if rest, ok := strings.CutPrefix(path, prefix); ok && (rest == "" || rest[0] == '/') {
+			return filepath.Join(e.Get("HOME"), rest)
+		}
+	}
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(base, path)
+}
+
+// Secrets returns the values that must never be committed, logged or put in a prompt:
+// those of .env that are not plain settings, and the credentials that aiteam takes from outside it.
+func (e Env) Secrets() []string {
+	secrets := []string{e.Get("CLAUDE_CODE_OAUTH_TOKEN"), e.Get("GIT_TOKEN")}
+	for name, value := range e.File {
+		if address, err := url.Parse(value); err == nil && address.User != nil {
+			password, _ := address.User.Password()
+			secrets = append(secrets, password)
+		} else if !isSetting(name) {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
+
+// isSetting tells names whose values the product may well hold: an address, a branch, an author.
+func isSetting(name string) bool {
+	if strings.Contains(name, "WEBHOOK") {
+		return false
+	}
+	last := name[strings.LastIndex(name, "_")+1:]
+	return name == "GIT_SSH_KEY" || slices.Contains([]string{
+		"URL", "HOST", "PORT", "PATH", "DIR", "FILE", "NAME", "USER", "USERNAME", "EMAIL", "OWNER", "REPO", "PROJECT", "ID",
+		"BRANCH", "PUSH", "MODEL", "ENV", "REGION", "REGISTRY", "PREFIX", "NETWORKS", "CONTAINERS", "LEVEL",
+	}, last)
+}

@@ -1,0 +1,144 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"aiteam/internal/text"
+)
+
+// ReadYAML decodes a file over the values that target already holds. A missing file changes nothing.
+func ReadYAML(path string, target any) error {
+	source, err := text.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return decodeYAML(source, target)
+}
+
+func decodeYAML(source string, target any) error {
+	decoder := yaml.NewDecoder(strings.NewReader(source))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return syntaxError(err, source)
+		}
+		if err := checkShape(document.Content[0], reflect.TypeOf(target).Elem(), ""); err != nil {
+			return err
+		}
+		if err := document.Decode(target); err != nil {
+			if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
+				return errors.New(typeErr.Errors[0])
+			}
+			return err
+		}
+	}
+}
+
+func syntaxError(err error, source string) error {
+	for i, line := range strings.Split(source, "\n") {
+		if indent := strings.TrimLeft(line, " "); strings.HasPrefix(indent, "\t") || strings.HasPrefix(indent, "\u00a0") {
+			return fmt.Errorf("line %d is indented with a tab or a no-break space; YAML takes plain spaces only", i+1)
+		}
+	}
+	return fmt.Errorf("%s; check the indentation there, and put quotes around a value that holds a colon",
+		strings.TrimPrefix(err.Error(), "yaml: "))
+}
+
+// checkShape finds unknown keys and values of the wrong kind. The decoder would find them too,
+// but its messages name Go types where a person needs the key.
+func checkShape(node *yaml.Node, t reflect.Type, path string) error {
+	switch {
+	case node.Kind == yaml.AliasNode || node.Tag == "!!null":
+		return nil
+	case node.Kind == yaml.MappingNode && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map):
+		return checkKeys(node, t, path)
+	case node.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
+		for _, item := range node.Content {
+			if err := checkShape(item, t.Elem(), path); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err := node.Decode(reflect.New(t).Interface())
+	if _, wrongKind := errors.AsType[*yaml.TypeError](err); wrongKind {
+		err = errors.New("must be " + kindName(t))
+	}
+	if err != nil {
+		return fmt.Errorf("line %d: %s: %w", node.Line, placeName(path), err)
+	}
+	return nil
+}
+
+func checkKeys(node *yaml.Node, t reflect.Type, path string) error {
+	known := keysOf(t)
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		valueType, ok := known[key.Value]
+		switch {
+		case key.Tag == "!!merge":
+			continue
+		case t.Kind() == reflect.Map:
+			valueType = t.Elem()
+		case !ok:
+			return fmt.Errorf("line %d: unknown key %q in %s; the keys there are %s",
+				key.Line, key.Value, placeName(path), strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		}
+		if err := checkShape(value, valueType, strings.TrimPrefix(path+"."+key.Value, ".")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func keysOf(t reflect.Type) map[string]reflect.Type {
+	keys := map[string]reflect.Type{}
+	if t.Kind() != reflect.Struct {
+		return keys
+	}
+	for field := range t.Fields() {
+		switch name, option, _ := strings.Cut(field.Tag.Get("yaml"), ","); {
+		case option == "inline":
+			maps.Copy(keys, keysOf(field.Type))
+		case name != "-":
+			keys[name] = field.Type
+		}
+	}
+	return keys
+}
+
+func placeName(path string) string {
+	if path == "" {
+		return "the file"
+	}
+	return path
+}
+
+func kindName(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Struct, reflect.Map:
+		return "indented `key: value` lines, with a space after each colon"
+	case reflect.Slice:
+		return "a list"
+	case reflect.String:
+		return "one text; put it in quotes"
+	case reflect.Bool:
+		return "true or false"
+	default:
+		return "a plain number"
+	}
+}

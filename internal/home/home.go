@@ -1,0 +1,71 @@
+// Package home knows where things lie in the directory that aiteam runs in, and holds its locks.
+package home
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Home is the absolute path of a directory with config/, board/ and workspace/.
+type Home string
+
+// At names the home in dir, whether or not it exists yet.
+func At(dir string) (Home, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	// The sandbox and git both compare real paths.
+	if resolved, err := filepath.EvalSymlinks(abs); err == nil {
+		abs = resolved
+	}
+	return Home(abs), nil
+}
+
+// Check reports a directory that is no home, and where the nearest one is.
+func (h Home) Check() error {
+	if h.exists() {
+		return nil
+	}
+	for above := h; above.parent() != above; {
+		if above = above.parent(); above.exists() {
+			return fmt.Errorf("%s is inside the home %s; run aiteam there, or pass -C with that path", h, above)
+		}
+	}
+	return fmt.Errorf("%s is not an aiteam home; create one with `aiteam init NAME DESCRIPTION`, or name one with -C DIR", h)
+}
+
+func (h Home) parent() Home { return Home(filepath.Dir(string(h))) }
+
+func (h Home) exists() bool {
+	for _, mark := range []string{h.Config("project.yaml"), h.Board("backlog.md"), h.Board("sprint.md"), h.Board(".snapshot")} {
+		if _, err := os.Stat(mark); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Path returns a path inside the home.
+func (h Home) Path(parts ...string) string {
+	return filepath.Join(append([]string{string(h)}, parts...)...)
+}
+
+// Config returns a path inside config/.
+func (h Home) Config(parts ...string) string { return h.Path("config", filepath.Join(parts...)) }
+
+// Board returns a path inside board/.
+func (h Home) Board(parts ...string) string { return h.Path("board", filepath.Join(parts...)) }
+
+// Logs returns a path inside logs/.
+func (h Home) Logs(parts ...string) string { return h.Path("logs", filepath.Join(parts...)) }
+
+// Private returns a path inside .aiteam/, which holds nothing that a person edits.
+func (h Home) Private(parts ...string) string { return h.Path(".aiteam", filepath.Join(parts...)) }
+
+// Workspace is the product's repository.
+func (h Home) Workspace() string { return h.Path("workspace") }
+
+// Ledger is the database file.
+func (h Home) Ledger() string { return h.Private("ledger.db") }

@@ -1,0 +1,136 @@
+package ledger
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Step is one thing that a cycle did or is doing. A step with a Role is a turn.
+type Step struct {
+	ID      int64     `json:"id"`
+	Run     int64     `json:"run"`
+	Kind    string    `json:"kind"`
+	Role    string    `json:"role,omitempty"`
+	Duty    string    `json:"duty,omitempty"`
+	Story   string    `json:"story,omitempty"`
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
+	Verdict string    `json:"verdict"`
+	Cause   string    `json:"cause,omitempty"`
+	// Summary is the outcome, or the latest activity while the step runs.
+	Summary     string `json:"summary"`
+	Model       string `json:"model,omitempty"`
+	Usage       Usage  `json:"usage,omitzero"`
+	PromptChars int    `json:"prompt_chars,omitempty"`
+	ReplyChars  int    `json:"reply_chars,omitempty"`
+	// Detail is whatever else the step's outcome holds.
+	Detail json.RawMessage `json:"detail,omitempty"`
+}
+
+// Usage is what a turn consumed.
+type Usage struct {
+	InputTokens      int64   `json:"input_tokens"`
+	OutputTokens     int64   `json:"output_tokens"`
+	CacheReadTokens  int64   `json:"cache_read_tokens"`
+	CacheWriteTokens int64   `json:"cache_write_tokens"`
+	Cost             float64 `json:"cost_usd"`
+	Billed           bool    `json:"billed"`
+}
+
+// Tokens leaves out cache reads, which repeat the whole conversation with every tool call.
+func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens + u.CacheWriteTokens }
+
+// Begin records that a step has started, and gives it its ID.
+func (t Tx) Begin(s *Step) (err error) {
+	s.ID, err = t.insert("INSERT INTO steps (run, kind, role, duty, story, started, prompt_chars) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		s.Run, s.Kind, s.Role, s.Duty, s.Story, s.Started.UnixMilli(), s.PromptChars)
+	return err
+}
+
+// Save records what a step has come to so far.
+func (t Tx) Save(s Step) error {
+	var ended int64
+	if !s.Ended.IsZero() {
+		ended = s.Ended.UnixMilli()
+	}
+	if s.Detail == nil {
+		s.Detail = []byte("{}")
+	}
+	u := s.Usage
+	return t.exec(`UPDATE steps SET ended = ?, verdict = ?, cause = ?, summary = ?, model = ?, input_tokens = ?, output_tokens = ?,
+		cache_read_tokens = ?, cache_write_tokens = ?, cost = ?, billed = ?, reply_chars = ?, detail = ? WHERE id = ?`,
+		ended, s.Verdict, s.Cause, s.Summary, s.Model, u.InputTokens, u.OutputTokens,
+		u.CacheReadTokens, u.CacheWriteTokens, u.Cost, u.Billed, s.ReplyChars, string(s.Detail), s.ID)
+}
+
+// Filter selects steps; its zero fields select everything.
+type Filter struct {
+	ID, Run int64
+	// After selects the steps that began later than the step with this ID.
+	After       int64
+	Story, Kind string
+	Since       time.Time
+	Unfinished  bool
+	// Last keeps only that many of the newest.
+	Last int
+}
+
+// Steps returns the selected steps, oldest first.
+func (l *Ledger) Steps(f Filter) ([]Step, error) {
+	conditions, args := []string{"id > ?"}, []any{f.After}
+	where := func(wanted bool, condition string, values ...any) {
+		if wanted {
+			conditions, args = append(conditions, condition), append(args, values...)
+		}
+	}
+	where(f.ID != 0, "id = ?", f.ID)
+	where(f.Run != 0, "run = ?", f.Run)
+	where(f.Story != "", "story = ?", f.Story)
+	where(f.Kind != "", "kind = ?", f.Kind)
+	where(!f.Since.IsZero(), "id >= (SELECT id FROM steps WHERE started >= ? ORDER BY started, id LIMIT 1)", f.Since.UnixMilli())
+	where(f.Unfinished, "ended = 0")
+	if f.Last == 0 {
+		f.Last = -1
+	}
+	steps, err := query(l, func(s *Step) []any {
+		u := &s.Usage
+		return []any{&s.ID, &s.Run, &s.Kind, &s.Role, &s.Duty, &s.Story, moment{&s.Started}, moment{&s.Ended},
+			&s.Verdict, &s.Cause, &s.Summary, &s.Model, &u.InputTokens, &u.OutputTokens, &u.CacheReadTokens, &u.CacheWriteTokens,
+			&u.Cost, &u.Billed, &s.PromptChars, &s.ReplyChars, (*[]byte)(&s.Detail)}
+	}, "SELECT * FROM steps WHERE "+strings.Join(conditions, " AND ")+" ORDER BY id DESC LIMIT ?", append(args, f.Last)...)
+	slices.Reverse(steps)
+	return steps, err
+}
+
+// Spend sums turns, finished or not.
+type Spend struct {
+	Turns  int   `json:"turns"`
+	Tokens int64 `json:"tokens"`
+	// Cost is the list price of all turns; Billed is the part that an API key paid.
+	Cost   float64 `json:"cost_usd"`
+	Billed float64 `json:"billed_usd"`
+}
+
+// Add counts one turn.
+func (s *Spend) Add(u Usage) {
+	s.Turns++
+	s.Tokens += u.Tokens()
+	s.Cost += u.Cost
+	if u.Billed {
+		s.Billed += u.Cost
+	}
+}
+
+// SpendSince sums the turns that started at or after the given time.
+func (l *Ledger) SpendSince(since time.Time) (Spend, error) {
+	turns, err := query(l, func(u *Usage) []any {
+		return []any{&u.InputTokens, &u.OutputTokens, &u.CacheWriteTokens, &u.Cost, &u.Billed}
+	}, "SELECT input_tokens, output_tokens, cache_write_tokens, cost, billed FROM steps WHERE started >= ? AND role != ''", since.UnixMilli())
+	var spend Spend
+	for _, usage := range turns {
+		spend.Add(usage)
+	}
+	return spend, err
+}

@@ -1,0 +1,32 @@
+package ledger
+
+import "time"
+
+// Transcript is the bulky text of a step: a turn's prompts and reply, or a red check's output as Reply.
+type Transcript struct {
+	System string `json:"system,omitempty"`
+	Prompt string `json:"prompt,omitempty"`
+	Reply  string `json:"reply,omitempty"`
+}
+
+// SaveTranscript stores a step's text. What it leaves empty stays as it was stored.
+func (t Tx) SaveTranscript(step int64, text Transcript) error {
+	return t.exec(`INSERT INTO transcripts VALUES (?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET reply = iif(excluded.reply = '', reply, excluded.reply)`, step, text.System, text.Prompt, text.Reply)
+}
+
+// Transcript returns a step's text, which is empty once it has been pruned.
+func (l *Ledger) Transcript(step int64) (Transcript, error) {
+	found, err := query(l, func(t *Transcript) []any { return []any{&t.System, &t.Prompt, &t.Reply} },
+		"SELECT system, prompt, reply FROM transcripts WHERE step = ?", step)
+	if len(found) == 0 {
+		return Transcript{}, err
+	}
+	return found[0], err
+}
+
+// PruneTranscripts drops the text of steps that started before the given time.
+func (t Tx) PruneTranscripts(before time.Time) error {
+	return t.exec("DELETE FROM transcripts WHERE step <= (SELECT id FROM steps WHERE started < ? ORDER BY started DESC LIMIT 1)",
+		before.UnixMilli())
+}
