@@ -1,0 +1,111 @@
+package board
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// copies are the entries of one story, the one that counts most first.
+type copies []*entry
+
+// sortOut tells the copies of a story from other stories that have its id. An entry with the title
+// also is a copy in any case: a crash may have left a new title in one file only.
+func sortOut(entries []*entry, also string) (same copies, strangers []*entry) {
+	if len(entries) == 1 {
+		return entries, nil
+	}
+	entries = slices.Clone(entries)
+	slices.SortStableFunc(entries, func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(b.doc.place.weight(), a.doc.place.weight()),
+			cmp.Compare(b.section.sprint, a.section.sprint), cmp.Compare(b.status.source, a.status.source))
+	})
+	first := entries[max(slices.IndexFunc(entries, func(e *entry) bool { return !e.mention && e.Title != "" }), 0)]
+	for _, e := range entries {
+		switch {
+		case sameStory(first, e) || e.Title == also:
+			same = append(same, e)
+		case !e.mention || first.mention:
+			strangers = append(strangers, e)
+		}
+	}
+	return same, strangers
+}
+
+// weight says which place wins when a story stands in two.
+func (p Place) weight() int { return slices.Index([]Place{Archive, Backlog, Sprint}, p) }
+
+// maxTitleWords bounds the comparison of two titles.
+const maxTitleWords = 40
+
+// sameStory compares titles. A line that only lists a story may shorten its title, and one of two
+// copies with the same body may have been given a new one.
+func sameStory(a, b *entry) bool {
+	short, long := wordsOf(a.Title), wordsOf(b.Title)
+	if len(short) == 0 || len(long) == 0 || slices.Equal(short, long) {
+		return true
+	}
+	if a.doc == b.doc && a.lines[0].item == b.lines[0].item && a.section.sprint == b.section.sprint {
+		return false
+	}
+	if a.hasBody() && b.hasBody() {
+		return a.Description == b.Description && slices.Equal(a.Criteria, b.Criteria)
+	}
+	if len(short) > len(long) {
+		short, long = long, short
+	}
+	short, long = short[:min(len(short), maxTitleWords)], long[:min(len(long), maxTitleWords)]
+	shared := 0
+	for _, word := range short {
+		if slices.ContainsFunc(long, func(other string) bool {
+			return word == other || min(len(word), len(other)) >= 3 && (strings.HasPrefix(other, word) || strings.HasPrefix(word, other))
+		}) {
+			shared++
+		}
+	}
+	return 3*shared >= 2*len(short)
+}
+
+// first returns the first copy that matches, or else the first of all.
+func (c copies) first(match func(*entry) bool) *entry { return c[max(slices.IndexFunc(c, match), 0)] }
+
+// fullest returns the copy that tells most about the story.
+func (c copies) fullest() *entry {
+	if e := c.first((*entry).hasBody); e.hasBody() {
+		return e
+	}
+	if e := c.first(func(e *entry) bool { return e.lines[0].level > 0 && e.Title != "" }); e.lines[0].level > 0 {
+		return e
+	}
+	return c.first(func(e *entry) bool { return e.Title != "" })
+}
+
+func (c copies) statusEntry() *entry {
+	return c.first(func(e *entry) bool { return e.status.source != unstated })
+}
+
+func (c copies) priorityEntry() *entry {
+	return slices.MaxFunc(c, func(a, b *entry) int { return cmp.Compare(a.priority.source, b.priority.source) })
+}
+
+// merged returns the story that the copies tell together.
+func (c copies) merged() Story {
+	top := c[0]
+	s := Story{ID: c.fullest().ID, Title: c.fullest().Title, Place: top.doc.place, File: top.doc.path, Line: top.from + 1}
+	s.Status, s.Priority = cmp.Or(c.statusEntry().Status, Todo), cmp.Or(c.priorityEntry().Priority, Medium)
+	if s.Place == Archive && c.statusEntry().status.source == unstated {
+		s.Status = Cancelled
+	}
+	s.DependsOn, s.Criteria = []ID{}, []string{}
+	for _, e := range slices.Backward(c) {
+		s.Title, s.Assigned, s.Area = cmp.Or(s.Title, e.Title), cmp.Or(e.Assigned, s.Assigned), cmp.Or(e.Area, s.Area)
+		s.Description, s.Reason = cmp.Or(e.Description, s.Description), cmp.Or(e.Reason, s.Reason)
+		if len(e.Criteria) > 0 {
+			s.Criteria = e.Criteria
+		}
+		if len(e.DependsOn) > 0 {
+			s.DependsOn = e.DependsOn
+		}
+	}
+	return s
+}

@@ -1,0 +1,169 @@
+package board
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// An Edit changes one story. It is plain data, and applying it twice changes nothing.
+type Edit struct {
+	ID ID `json:"id"`
+	// Add puts a new block in Add.Place, or the backlog, unless the id is there with that title.
+	Add *Story `json:"add,omitempty"`
+	// IfStatus skips the whole edit if the story's status is neither this nor Status.
+	IfStatus Status `json:"if_status,omitempty"`
+
+	// A zero value leaves these as they are.
+	Status   Status   `json:"status,omitempty"`
+	Priority Priority `json:"priority,omitempty"`
+	Place    Place    `json:"place,omitempty"`
+	Title    string   `json:"title,omitempty"`
+	Assigned string   `json:"assigned,omitempty"`
+	Area     string   `json:"area,omitempty"`
+
+	// Nil leaves these as they are, and empty removes them.
+	Description *string   `json:"description,omitempty"`
+	Reason      *string   `json:"reason,omitempty"`
+	Criteria    *[]string `json:"criteria,omitempty"`
+	DependsOn   *[]ID     `json:"depends_on,omitempty"`
+
+	Tick bool `json:"tick,omitempty"` // every criterion
+}
+
+// Apply makes the edits in order. An edit of a story that is gone is skipped.
+func Apply(dir string, edits ...Edit) error {
+	if len(edits) == 0 {
+		return nil
+	}
+	return change(dir, func(s *shelf) error {
+		for _, edit := range edits {
+			if err := s.apply(edit); err != nil {
+				return fmt.Errorf("edit %s: %w", edit.ID, err)
+			}
+		}
+		return nil
+	})
+}
+
+// Create adds a story under the next id above both the board's and the given highest number.
+// story.ID holds only the prefix, and defaults to STORY.
+func Create(dir string, story Story, highest map[string]int) (ID, error) {
+	prefix := cmp.Or(story.ID.key().prefix, storyPrefix)
+	err := change(dir, func(s *shelf) error {
+		story.ID = NewID(prefix, max(s.highest()[prefix], highest[prefix])+1)
+		return s.add(story, "")
+	})
+	if err != nil {
+		return "", err
+	}
+	return story.ID, nil
+}
+
+// Name gives ids to the stories that were typed without one, above both the board's and the given
+// highest number for each prefix.
+func Name(dir string, highest map[string]int) (ids []ID, err error) {
+	err = change(dir, func(s *shelf) error {
+		ids = nil
+		used := s.highest()
+		for _, e := range s.unnamed {
+			first, prefix := e.lines[0], storyPrefix
+			if hasPrefixFold(e.Title, "bug:") || hasPrefixFold(e.Title, "[bug]") {
+				prefix = bugPrefix
+			}
+			used[prefix] = max(used[prefix], highest[prefix]) + 1
+			id := NewID(prefix, used[prefix])
+			ids = append(ids, id)
+			e.doc.retyped = e.doc.lines
+			e.doc.retyped[e.from] = first.replaced(first.content, first.content, string(id)+": ")
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return ids, nil
+}
+
+// cleaned returns the edit with its text as the board will give it back, or says what is wrong with it.
+func (edit Edit) cleaned() (Edit, error) {
+	for _, status := range []Status{edit.Status, edit.IfStatus} {
+		if status != "" && !slices.Contains(Statuses, status) {
+			return edit, fmt.Errorf("unknown status %q", status)
+		}
+	}
+	if known, _ := ParsePriority(string(edit.Priority)); known != edit.Priority {
+		return edit, fmt.Errorf("unknown priority %q", edit.Priority)
+	}
+	if edit.Place != "" && edit.Place.weight() < 0 {
+		return edit, fmt.Errorf("unknown place %q", edit.Place)
+	}
+	edit.Title, edit.Assigned, edit.Area = oneLine(edit.Title), cleanName(edit.Assigned), cleanName(edit.Area)
+	if edit.Description != nil {
+		edit.Description = new(cleanText(*edit.Description))
+	}
+	if edit.Reason != nil {
+		edit.Reason = new(cleanText(*edit.Reason))
+	}
+	if edit.Criteria != nil {
+		var read entry
+		for _, criterion := range *edit.Criteria {
+			read.addCriterion(criterion, false)
+		}
+		edit.Criteria = &read.Criteria
+	}
+	if edit.DependsOn != nil {
+		for _, id := range *edit.DependsOn {
+			if err := id.check(); err != nil {
+				return edit, err
+			}
+		}
+		edit.DependsOn = new(distinct(*edit.DependsOn))
+	}
+	return edit, nil
+}
+
+func (id ID) check() error {
+	if read, _ := scanID(string(id)); read != id || !id.canBeStory() {
+		return fmt.Errorf("%q is not a story id such as STORY-007", id)
+	}
+	return nil
+}
+
+// cleanName drops colons, with which a name could start another field.
+func cleanName(name string) string {
+	name = oneLine(strings.NewReplacer(":", " ", "：", " ").Replace(name))
+	for next := readName(name); next != name; next = readName(name) {
+		name = next
+	}
+	return name
+}
+
+// onto returns what an entry should say after the edit. A copy that is silent on a field stays so,
+// unless it is the fullest; but every copy takes the status, so that none is left stale.
+func (edit Edit) onto(s Story, fullest bool) Story {
+	set := func(field *string, value string) {
+		if fullest || *field != "" {
+			*field = value
+		}
+	}
+	if edit.Status != "" && (s.Status != "" || edit.Status != Todo) {
+		s.Status = edit.Status
+	}
+	if edit.Priority != "" && (fullest || s.Priority != "") {
+		s.Priority = edit.Priority
+	}
+	set(&s.Title, cmp.Or(edit.Title, s.Title))
+	set(&s.Assigned, cmp.Or(edit.Assigned, s.Assigned))
+	set(&s.Area, cmp.Or(edit.Area, s.Area))
+	set(&s.Description, *cmp.Or(edit.Description, &s.Description))
+	set(&s.Reason, *cmp.Or(edit.Reason, &s.Reason))
+	if edit.Criteria != nil && (fullest || len(s.Criteria) > 0) {
+		s.Criteria = *edit.Criteria
+	}
+	if edit.DependsOn != nil && (fullest || len(s.DependsOn) > 0) {
+		s.DependsOn = *edit.DependsOn
+	}
+	return s
+}

@@ -1,0 +1,231 @@
+package board
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A label is a field's name as aiteam writes it.
+type label string
+
+const (
+	priorityLabel    label = "Priority"
+	assignedLabel    label = "Assigned"
+	statusLabel      label = "Status"
+	areaLabel        label = "Area"
+	dependsLabel     label = "Depends on"
+	reasonLabel      label = "Reason"
+	descriptionLabel label = "Description"
+	criteriaLabel    label = "Acceptance criteria"
+	goalLabel        label = "Goal"
+	startLabel       label = "Start"
+	cycleLabel       label = "Cycle"
+)
+
+// A field is a label and the place of its value: text[from:to] on lines[line], and the lines up to end.
+type field struct {
+	label     label
+	line, end int
+	from, to  int
+	shared    bool // its line holds something else too
+}
+
+func (l label) written(value string) string { return trimEnd("**" + string(l) + "**: " + value) }
+
+// labelNamed takes letters in lower case. A loose label is ours only if its value reads as one of ours.
+func labelNamed(letters []byte) (name label, loose bool) {
+	switch string(letters) {
+	case "status":
+		return statusLabel, false
+	case "state":
+		return statusLabel, true
+	case "priority", "prio":
+		return priorityLabel, false
+	case "assigned", "assignee", "assignedto", "owner":
+		return assignedLabel, false
+	case "area":
+		return areaLabel, false
+	case "dependson", "depends", "dependentupon", "dependenton":
+		return dependsLabel, false
+	case "dependencies", "dependency", "deps", "blockedby", "requires", "needs", "after", "prerequisites":
+		return dependsLabel, true
+	case "reason":
+		return reasonLabel, false
+	case "description":
+		return descriptionLabel, false
+	case "acceptancecriteria", "acceptancecriterion", "acceptance", "criteria", "ac", "acs", "donewhen":
+		return criteriaLabel, false
+	case "goal", "sprintgoal":
+		return goalLabel, false
+	case "start", "started", "startdate":
+		return startLabel, false
+	case "cycle":
+		return cycleLabel, false
+	}
+	return "", false
+}
+
+// readField reads the field that starts at text[at:], wherever its colon and its bold marks fall.
+func readField(text string, at int) (f field, ok bool) {
+	lead := text[at : at+prefixLen(text[at:], func(r rune) bool { return isEmphasis(r) || isOrnament(r) || r == '|' })]
+	rest := text[at+len(lead):]
+	letters := make([]byte, 0, 24)
+	end := 0
+	for i := 0; i < len(rest) && len(letters) < cap(letters); i++ {
+		if isASCIILetter(rune(rest[i])) {
+			letters, end = append(letters, rest[i]|0x20), i+1
+		} else if i > end || rest[i] != ' ' && rest[i] != '-' && rest[i] != '_' {
+			break
+		}
+	}
+	name, loose := labelNamed(letters)
+	if name == "" {
+		return f, false
+	}
+	rest = rest[end:]
+	open := strings.ContainsFunc(lead, isEmphasis)
+	skipMarks := func() {
+		if n := prefixLen(rest, isEmphasis); open && n > 0 {
+			open, rest = false, rest[n:]
+		}
+		rest = trimStart(rest)
+	}
+	skipMarks()
+	separator, size := utf8.DecodeRuneInString(rest)
+	colon := separator == ':' || separator == '：'
+	if colon || strings.ContainsRune("-–—=|", separator) {
+		rest = rest[size:]
+		skipMarks()
+	}
+	value := trimEnd(rest)
+	if open {
+		value = strings.TrimRightFunc(value, isEmphasis)
+	}
+	if strings.Contains(lead, "|") {
+		value = strings.TrimRight(value, "| ")
+	}
+	f = field{label: name, from: len(text) - len(rest), to: len(text) - len(rest) + len(value)}
+	return f, colon && !loose || name.accepts(value, colon || lead != "")
+}
+
+// accepts reports whether a value settles that a doubtful label is a field.
+func (l label) accepts(value string, marked bool) bool {
+	switch l {
+	case statusLabel:
+		_, ok := ParseStatus(value)
+		return ok
+	case priorityLabel:
+		_, ok := ParsePriority(value)
+		return ok
+	case dependsLabel:
+		return len(Mentions(value)) > 0 || marked && saysNone(value)
+	case criteriaLabel, descriptionLabel:
+		return value == ""
+	case assignedLabel:
+		return isOwner(value)
+	}
+	return false
+}
+
+// appendFields adds the fields of a line. Short ones may share it: "Priority: HIGH | Status: TODO".
+func appendFields(fields []field, l *line, index int) []field {
+	if l.kind != prose || l.box != 0 {
+		return fields
+	}
+	f, ok := readField(l.text, l.content)
+	for ok {
+		var next field
+		ok = false
+		for at := f.from; at < f.to && f.label.short(); at++ {
+			if !startsField(l.text, at) {
+				continue
+			}
+			if next, ok = readField(l.text[:min(len(l.text), at+maxFieldBytes)], at); ok && next.label.short() {
+				f.to = f.from + len(strings.TrimRight(l.text[f.from:at], " \t|,;·•—–-/"))
+				f.shared, next.shared = true, true
+				break
+			}
+			ok = false
+		}
+		f.line, f.end = index, index+1
+		fields, f = append(fields, f), next
+	}
+	return fields
+}
+
+// maxFieldBytes bounds a field that follows another on its line, which keeps a long line cheap.
+const maxFieldBytes = 400
+
+// startsField reports whether a word at text[at:] follows a gap, and a colon follows it soon.
+func startsField(text string, at int) bool {
+	return at > 0 && text[at-1] == ' ' && (text[at] == '*' || isASCIILetter(rune(text[at]))) &&
+		!strings.HasSuffix(text[:at], "to ") && strings.ContainsAny(text[at:min(len(text), at+20)], ":：")
+}
+
+func (l label) short() bool {
+	return l != reasonLabel && l != descriptionLabel && l != criteriaLabel && l != goalLabel
+}
+
+func (l label) ofHeader() bool { return l == goalLabel || l == startLabel || l == cycleLabel }
+
+// readName reads a role or an area without its decoration or a remark.
+func readName(value string) string {
+	if !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLower(r) && !isDigit(r) }) && !saysNone(value) {
+		return value
+	}
+	value, _, _ = strings.Cut(withoutRemarks(value), "<!--")
+	for _, dash := range []string{" — ", " – ", " - "} {
+		value, _, _ = strings.Cut(value, dash)
+	}
+	value = strings.TrimFunc(oneLine(value), func(r rune) bool { return isOrnament(r) || strings.ContainsRune("*_`@\\\"'", r) })
+	if saysNone(value) {
+		return ""
+	}
+	return value
+}
+
+// isOwner reports whether s names only roles, as the end of a checkbox line often does.
+func isOwner(s string) bool {
+	names := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return strings.ContainsRune(" +,/&", r) })
+	for _, name := range names {
+		switch strings.TrimRightFunc(name, isDigit) {
+		case "po", "pm", "dev", "devs", "developer", "devops", "tester", "qa", "human", "and", "unassigned":
+		default:
+			if !strings.HasPrefix(name, "sec_") && !strings.HasPrefix(name, "@") {
+				return false
+			}
+		}
+	}
+	return len(names) > 0
+}
+
+// readDependencies returns the ids in a value, and whether it could be understood.
+func readDependencies(value string) (ids []ID, ok bool) {
+	value, _, _ = strings.Cut(value, "<!--")
+	bare := withoutRemarks(value)
+	if strings.TrimSpace(bare) == "" {
+		bare = value
+	}
+	rest := bare
+	for id, spelled := range idsIn(bare) {
+		if id.canBeStory() {
+			ids = append(ids, id)
+			_, rest, _ = strings.Cut(rest, spelled)
+		}
+	}
+	// Bare numbers count where nothing else follows: "3, 4" or "STORY-002, 3 and 4".
+	if !strings.ContainsFunc(strings.ReplaceAll(rest, "and", ""), unicode.IsLetter) {
+		prefix := storyPrefix
+		if len(ids) > 0 {
+			prefix = ids[len(ids)-1].key().prefix
+		}
+		for _, word := range wordsOf(rest) {
+			if n, err := strconv.Atoi(word); err == nil && len(word) <= maxDigits {
+				ids = append(ids, NewID(prefix, n))
+			}
+		}
+	}
+	return ids, len(ids) > 0 || saysNone(value)
+}

@@ -1,0 +1,278 @@
+package board
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// endMark ends a story where what follows would otherwise be read as part of it.
+const endMark = "<!-- end of story -->"
+
+// A section is what a heading says of the stories below it, with what it inherits.
+type section struct {
+	level    int8
+	status   Status
+	priority Priority
+	sprint   int
+	from, to int // its lines, from the heading to the next section's
+}
+
+// An outline is where the stories and sections of some lines are.
+type outline struct {
+	lines    []line
+	entries  []*entry
+	sections []section
+	unclosed []int // lines that open a fence or comment that never ends
+	rows     []int // table rows that start with an id
+}
+
+func readOutline(lines []line, outer section) outline {
+	o := outline{lines: lines, unclosed: markLiterals(lines)}
+	o.markUnderlinedHeadings()
+	outer.level = 0
+	stack := []section{outer}
+	for i := 0; i < len(lines); i++ {
+		l := &lines[i]
+		if l.kind != prose || l.quoted || l.blank() {
+			continue
+		}
+		if e := o.entryAt(i, stack[len(stack)-1]); e != nil {
+			o.entries = append(o.entries, e)
+			i = e.to - 1
+		} else if s, ok := sectionAt(l); ok {
+			for stack[len(stack)-1].level >= s.level {
+				stack = stack[:len(stack)-1]
+			}
+			parent := stack[len(stack)-1]
+			s.status, s.priority, s.sprint = cmp.Or(s.status, parent.status), cmp.Or(s.priority, parent.priority), cmp.Or(s.sprint, parent.sprint)
+			s.from, s.to = i, len(lines)
+			if len(o.sections) > 0 {
+				o.sections[len(o.sections)-1].to = i
+			}
+			stack, o.sections = append(stack, s), append(o.sections, s)
+		} else if strings.HasPrefix(l.words(), "|") {
+			o.rows = append(o.rows, i)
+		}
+	}
+	return o
+}
+
+// markUnderlinedHeadings is narrower than Markdown, since hyphens below a story's text mean a rule.
+func (o *outline) markUnderlinedHeadings() {
+	for i := 1; i < len(o.lines); i++ {
+		above := &o.lines[i-1]
+		if !o.lines[i].rule() || !above.plain() || above.rule() || above.indent > 0 || i > 1 && !o.lines[i-2].blank() {
+			continue
+		}
+		_, isSection := sectionAt(above)
+		sprint, _, _ := sprintNumber(above)
+		switch mark := o.lines[i].words()[0]; {
+		case mark == '=':
+			above.level, o.lines[i].kind = 1, underline
+		case mark == '-' && (isSection || sprint > 0 || readHead(above).separated):
+			above.level, o.lines[i].kind = 2, underline
+		}
+	}
+}
+
+// sectionAt reads any heading, or a line of text that only names a status or a priority.
+func sectionAt(l *line) (section, bool) {
+	s := section{level: l.level}
+	name, _, _ := strings.Cut(withoutRemarks(l.words()), " — ")
+	name, _, _ = strings.Cut(name, " - ")
+	words := slices.DeleteFunc(wordsOf(name), func(word string) bool {
+		switch word {
+		case "priority", "prio", "status", "stories", "items", "tasks", "bugs", "this", "sprint", "recently", "currently":
+			return true
+		}
+		return prefixLen(word, isDigit) == len(word)
+	})
+	if joined := strings.Join(words, ""); joined != "backlog" {
+		s.status, s.priority = statusNamed(joined, true), priorityNamed(joined, true)
+	}
+	if len(words) == 2 && s.status == "" && s.priority == "" {
+		// "P1: High", "Review / QA", "Done / Closed"
+		if priorityNamed(words[1], true) != "" {
+			s.priority = priorityNamed(words[0], true)
+		} else if statusNamed(words[1], true) != "" && strings.ContainsAny(name, "/&") {
+			s.status = statusNamed(words[0], true)
+		}
+	}
+	if l.level == 0 {
+		s.level = 7
+		return s, l.plain() && (s.status != "" || s.priority != "") && !isField(l)
+	}
+	s.sprint, _, _ = sprintNumber(l)
+	return s, true
+}
+
+// sprintNumber reads a heading such as "Sprint 3 — Search", and the place of its number.
+func sprintNumber(l *line) (number, from, to int) {
+	const word = "sprint"
+	from = l.content + prefixLen(l.words(), isDecoration)
+	for _, before := range []string{"current ", "active "} {
+		if hasPrefixFold(l.text[from:], before) {
+			from += len(before)
+		}
+	}
+	if !hasPrefixFold(l.text[from:], word) {
+		return 0, 0, 0
+	}
+	from += len(word)
+	gap := prefixLen(l.text[from:], func(r rune) bool { return strings.ContainsRune(" #:-", r) })
+	digits := prefixLen(l.text[from+gap:], isDigit)
+	if digits == 0 || digits > maxDigits {
+		return 0, from, from
+	}
+	number, _ = strconv.Atoi(l.text[from+gap : from+gap+digits])
+	return number, from + gap, from + gap + digits
+}
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}
+
+func isField(l *line) bool {
+	_, ok := readField(l.text, l.content)
+	return ok && l.box == 0
+}
+
+// entryAt reads the story that starts on line i, if one does.
+func (o *outline) entryAt(i int, in section) *entry {
+	l := &o.lines[i]
+	h := readHead(l)
+	listed := in.status != "" || in.priority != ""
+	var sure bool
+	switch {
+	case h.id.isRecord():
+		return nil
+	case l.level > 0:
+		if sure = h.named(); !sure && !mayBeUnnamed(l, i) {
+			return nil
+		}
+	case l.item && h.id != "":
+		sure = h.named() && (l.box != 0 || h.bold || h.id.ours() && h.separated || listed)
+	case l.item:
+		sure = l.box == ' ' && l.indent == 0 && listed && !in.status.Closed() && !saysNone(l.words()) && len(Mentions(l.text)) == 0
+		if !sure {
+			return nil
+		}
+	case !h.named() || !h.separated:
+		return nil
+	default:
+		sure = h.id.ours()
+	}
+	e := &entry{head: h, section: in, from: i, to: o.end(i, h.id != "")}
+	e.read(o.lines[e.from:e.to])
+	// Checkboxes alone make a story only of a heading as deep as a story's.
+	if !sure && e.status.source != byField && !e.has(criteriaLabel) && (l.level < 3 || len(e.Criteria) == 0) {
+		return nil
+	}
+	if h.id == "" && (h.struck || e.Title == "") {
+		return nil
+	}
+	e.mention = !listed && l.box == 0 && len(e.fields) == 0 && len(e.Criteria) == 0 && (l.level == 0 || !h.separated)
+	return e
+}
+
+// mayBeUnnamed reports whether a heading without an id could be a story's, and not a group's or a note's.
+func mayBeUnnamed(l *line, index int) bool {
+	s, _ := sectionAt(l)
+	words := wordsOf(l.words())
+	if s.status != "" || s.priority != "" || s.sprint > 0 || isField(l) || len(words) == 0 || l.level == 1 && index == 0 {
+		return false
+	}
+	switch strings.Join(words, " ") {
+	case "definition of done", "definition of ready", "action items", "notes", "tasks", "goals", "checklist", "summary",
+		"template", "story template", "next steps", "sprint", "sprint goals", "backlog", "product backlog", "stories":
+		return false
+	}
+	return !slices.Contains([]string{"epic", "milestone", "phase", "retrospective", "retro"}, words[0])
+}
+
+// end returns the line after the last of the story that starts on line start.
+func (o *outline) end(start int, named bool) int {
+	first := &o.lines[start]
+	last := start
+	var list leadIn
+	for i := start + 1; i < len(o.lines); i++ {
+		l := &o.lines[i]
+		if l.blank() {
+			continue
+		}
+		gap := o.lines[i-1].blank()
+		outside := first.item && l.indent <= first.indent && (gap || l.item || l.kind != prose || !isField(l))
+		if outside || l.kind == comment && strings.TrimSpace(l.text) == endMark {
+			break
+		}
+		if l.kind == prose && !l.quoted {
+			if o.endsStory(first, i, named, list.holds(l, gap)) {
+				break
+			}
+			list.see(l, gap)
+		}
+		if l.kind != comment && !l.rule() {
+			last = i
+		}
+	}
+	return last + 1
+}
+
+// endsStory reports whether line i starts something other than the story headed by first.
+func (o *outline) endsStory(first *line, i int, named, inList bool) bool {
+	l := &o.lines[i]
+	if inList {
+		return false
+	}
+	h := readHead(l)
+	switch {
+	case l.level > 0:
+		above := first.level == 0 || l.level <= first.level || !named
+		return h.named() && h.separated || h.id.isRecord() && h.separated || above && !isField(l) ||
+			h.id.ours() && i+1 < len(o.lines) && isField(&o.lines[i+1])
+	case !h.named():
+		return false
+	case l.item:
+		marked := l.box != 0 || h.bold
+		return h.separated && (marked || h.id.ours() && l.indent == 0) || h.bold && l.indent == 0 || !named && l.box != 0
+	}
+	return h.separated && l.indent == 0 && (h.bold && h.id.ours() && o.lines[i-1].blank() || i+1 < len(o.lines) && isField(&o.lines[i+1]))
+}
+
+// A leadIn follows a list that a label introduces. Its items belong to the story even if they start with an id.
+type leadIn struct {
+	active, begun, boxes bool
+}
+
+func (list *leadIn) holds(l *line, gap bool) bool {
+	if !list.active || !l.item {
+		return false
+	}
+	if gap {
+		return !list.begun && l.box == 0
+	}
+	return l.box != 0 || !list.boxes || l.indent > 0
+}
+
+func (list *leadIn) see(l *line, gap bool) {
+	words := strings.TrimRight(l.words(), "*_ \t")
+	switch {
+	case l.box == 0 && (strings.HasSuffix(words, ":") || strings.HasSuffix(words, "：") || l.level > 0 || isBareLabel(l)):
+		*list = leadIn{active: true}
+	case l.item:
+		list.active = list.active && !(gap && list.begun)
+		list.begun, list.boxes = true, l.box != 0
+	case l.indent == 0:
+		list.active = false
+	}
+}
+
+func isBareLabel(l *line) bool {
+	if strings.Contains(l.text, ":") {
+		return false
+	}
+	f, ok := readField(l.text, l.content)
+	return ok && f.from == f.to
+}

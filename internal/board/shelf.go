@@ -1,0 +1,229 @@
+package board
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A shelf is all the story files at one moment, on which edits are planned.
+type shelf struct {
+	documents []*document
+	entries   map[key][]*entry
+	unnamed   []*entry
+	discarded []*entry // copies that go, and say something that the one which stays does not
+}
+
+func newShelf(files map[string][]byte) *shelf {
+	s := &shelf{entries: map[key][]*entry{}}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if placeOf(name) == "" {
+			continue
+		}
+		doc := newDocument(name, files[name])
+		s.documents = append(s.documents, doc)
+		for _, e := range doc.entries {
+			if e.ID != "" {
+				s.list(e)
+			} else if doc.place != Archive {
+				s.unnamed = append(s.unnamed, e)
+			}
+		}
+	}
+	return s
+}
+
+func (s *shelf) list(e *entry) {
+	k := e.ID.key()
+	s.entries[k] = append(s.entries[k], e)
+}
+
+// doc returns a file by name, and starts it if it is missing.
+func (s *shelf) doc(name string) *document {
+	if at := slices.IndexFunc(s.documents, func(d *document) bool { return d.name == name }); at >= 0 {
+		return s.documents[at]
+	}
+	s.documents = append(s.documents, newDocument(name, nil))
+	return s.documents[len(s.documents)-1]
+}
+
+func (s *shelf) destination(place Place) *document {
+	switch place {
+	case Sprint:
+		return s.doc(sprintFile)
+	case Archive:
+		return s.doc(fmt.Sprintf("%s/sprint-%d.md", archiveDir, s.header().Number))
+	}
+	return s.doc(backlogFile)
+}
+
+// highest counts stories that are commented out or stand in a table too, since they may come back.
+func (s *shelf) highest() map[string]int {
+	highest := map[string]int{}
+	count := func(id ID) {
+		if k := id.key(); k.number > highest[k.prefix] {
+			highest[k.prefix] = k.number
+		}
+	}
+	for _, doc := range s.documents {
+		for _, e := range doc.entries {
+			count(e.ID)
+			for _, id := range e.DependsOn {
+				count(id)
+			}
+		}
+		for i := range doc.lines {
+			if l := &doc.lines[i]; l.kind == comment || strings.HasPrefix(l.text, "|") {
+				id, _ := scanID(strings.TrimLeftFunc(l.words(), isDecoration))
+				count(id)
+			}
+		}
+	}
+	return highest
+}
+
+func (s *shelf) apply(edit Edit) error {
+	edit, err := edit.cleaned()
+	if err != nil {
+		return err
+	}
+	if edit.Add != nil {
+		story := *edit.Add
+		edit.ID = cmp.Or(edit.ID, story.ID)
+		story.ID = edit.ID
+		if err := s.add(story, edit.Title); err != nil {
+			return err
+		}
+	}
+	k := edit.ID.key()
+	if len(s.entries[k]) == 0 {
+		return nil
+	}
+	c, strangers := sortOut(s.entries[k], edit.Title)
+	if now := c.merged().Status; edit.IfStatus != "" && (now != edit.IfStatus && now != edit.Status || c.statusEntry().status.unknown != "") {
+		return nil
+	}
+	// While two stories share an id neither moves, or the id would come to mean the other.
+	mayMove, fullest := len(strangers) == 0, c.fullest()
+	for _, e := range c {
+		want := edit.onto(e.Story, e == fullest)
+		if edit.Status != "" && (e.status.unknown != "" || e.doc.place == Archive) {
+			want.Status = edit.Status
+		}
+		if mayMove && want.Status != e.Status {
+			e = s.resection(e, want)
+		}
+		if err := e.update(want, edit.Tick); err != nil {
+			return err
+		}
+	}
+	if edit.Place == "" || !mayMove {
+		return nil
+	}
+	return s.move(k, edit.Place)
+}
+
+// add puts a block on the board, unless its id is there with its title or with the later one.
+func (s *shelf) add(story Story, laterTitle string) error {
+	edit, err := Edit{
+		Status: cmp.Or(story.Status, Todo), Priority: cmp.Or(story.Priority, Medium), Place: story.Place, Title: story.Title,
+		Assigned: story.Assigned, Area: story.Area, Description: &story.Description, Reason: &story.Reason,
+		Criteria: &story.Criteria, DependsOn: &story.DependsOn,
+	}.cleaned()
+	if err = cmp.Or(err, story.ID.check()); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(s.entries[story.ID.key()], func(e *entry) bool { return e.Title == edit.Title || laterTitle != "" && e.Title == laterTitle }) {
+		return nil
+	}
+	want := edit.onto(Story{ID: story.ID, Status: Todo}, true)
+	e := readAlone(new(entry).asBlock(want, false), section{})
+	if e == nil || !e.says(want) {
+		return fmt.Errorf("%s cannot be written so that it reads back the same", story.ID)
+	}
+	s.destination(story.Place).add(e)
+	s.list(e)
+	return nil
+}
+
+// resection moves a list item from a status section to that of its new status, if the file has one.
+func (s *shelf) resection(e *entry, want Story) *entry {
+	if first := e.lines[0]; !first.item || first.indent > 0 || e.section.status == "" || e.section.status == want.Status {
+		return e
+	}
+	to, ok := e.doc.section(func(to section) bool { return to.status == want.Status && to.priority == e.section.priority })
+	if !ok {
+		return e
+	}
+	lines := e.withMarks(want)
+	moved := readAlone(lines, to)
+	if moved == nil {
+		return e
+	}
+	e.fate = dropped
+	e.doc.insert(moved, e.doc.listEnd(to))
+	all := s.entries[e.ID.key()]
+	all[slices.Index(all, e)] = moved
+	return moved
+}
+
+// move leaves one copy of a story, in the given place.
+func (s *shelf) move(k key, place Place) error {
+	c, _ := sortOut(s.entries[k], "")
+	if len(c) == 1 && c[0].doc.place == place {
+		return nil
+	}
+	want, keeper := c.merged(), c.fullest()
+	if there := c.first(func(e *entry) bool { return e.doc.place == place && (e.hasBody() || e == keeper) }); there.doc.place == place && there.hasBody() {
+		keeper = there
+	}
+	// What could not be understood travels as it was written.
+	if c.statusEntry().status.unknown != "" {
+		keeper, want.Status = c.statusEntry(), ""
+	}
+	if keeper.priority.unknown != "" {
+		want.Priority = ""
+	}
+	want.ID = keeper.ID
+	for _, e := range c {
+		if e.Description != "" && e.Description != want.Description || len(e.Criteria) > 0 && !slices.Equal(e.Criteria, want.Criteria) {
+			s.discarded = append(s.discarded, new(*e))
+		}
+	}
+	arrives := keeper.doc.place != place
+	if arrives {
+		keeper = keeper.portable(want)
+	}
+	if keeper == nil {
+		return fmt.Errorf("%s cannot be written so that it reads back the same", want.ID)
+	}
+	if err := keeper.update(want, false); err != nil {
+		return err
+	}
+	if arrives {
+		s.destination(place).add(keeper)
+	}
+	for _, e := range c {
+		if e != keeper {
+			e.fate, e.doc.changed, e.doc.left = leaving, true, true
+		}
+	}
+	s.entries[k] = append(slices.DeleteFunc(slices.Clone(s.entries[k]), func(e *entry) bool { return e.fate == leaving || e == keeper }), keeper)
+	return nil
+}
+
+// portable returns the entry as a block that owes nothing to its section.
+func (e *entry) portable(want Story) *entry {
+	if first := e.lines[0]; first.level > 0 && first.box == 0 && strings.HasPrefix(first.text, "#") {
+		block := readAlone(e.spliced(0, 1, first.replaced(0, int(first.level), strings.Repeat("#", blockLevel))), section{})
+		if block != nil {
+			for i := range block.lines {
+				block.lines[i].eol = ""
+			}
+			return block
+		}
+	}
+	return readAlone(e.asBlock(want, false), section{})
+}
