@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"aiteam/internal/text"
 )
 
 // settings pass from aiteam's environment, as do the LC_ variables and the locations.
@@ -43,6 +45,24 @@ func allowed(environ []string) []string {
 	return kept
 }
 
+// mirrors returns the registries that the user's own config files name. The files themselves stay
+// closed, since they may hold tokens.
+func mirrors(home string) (env []string) {
+	for _, source := range [][3]string{
+		{".config/go/env", "GOPROXY", "GOPROXY"}, {".config/go/env", "GOSUMDB", "GOSUMDB"},
+		{".config/go/env", "GOPRIVATE", "GOPRIVATE"}, {".npmrc", "registry", "npm_config_registry"},
+		{".pip/pip.conf", "index-url", "PIP_INDEX_URL"}, {".config/pip/pip.conf", "index-url", "PIP_INDEX_URL"},
+	} {
+		config, _ := text.ReadFile(filepath.Join(home, source[0]))
+		for line := range strings.Lines(config) {
+			if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == source[1] {
+				env = append(env, source[2]+"="+strings.Trim(value, " \t\n\"'"))
+			}
+		}
+	}
+	return env
+}
+
 // holdsLogin reports whether a setting is an address of the form user:password@host.
 func holdsLogin(name, value string) bool {
 	isAddress := strings.Contains(value, "://") || strings.HasSuffix(strings.ToUpper(name), "_PROXY")
@@ -56,6 +76,8 @@ func (s *Session) environment() []string {
 		"CI=true", "GIT_TERMINAL_PROMPT=0",
 		// The repository is read-only, so git must not try to refresh its index.
 		"GIT_OPTIONAL_LOCKS=0",
+		// Go looks for version control above the worktree, and fails on what it cannot read.
+		"GOFLAGS=-buildvcs=false",
 		// Java reads neither HOME nor TMPDIR.
 		`JAVA_TOOL_OPTIONS=-Duser.home="`+s.Home()+`" -Djava.io.tmpdir="`+s.tmp+`"`)
 	if s.sandbox.CacheDir != "" {

@@ -19,6 +19,9 @@ const installParts = "lib lib64 libexec include share dist node_modules package.
 // besidePrograms are the secrets that people keep next to a script.
 const besidePrograms = ".env .env.* .envrc .git .npmrc .netrc credentials credentials.* id_rsa id_ed25519 *.key"
 
+// sharedDirs are never opened as a whole, whatever PATH says.
+const sharedDirs = "/ /dev /home /media /mnt /root /run /srv /tmp /var /var/lib /var/tmp ~/.cache ~/.config ~/.local ~/.local/share"
+
 // installs collects what the programs on PATH need in order to run.
 type installs struct {
 	*host
@@ -40,9 +43,12 @@ func (in *installs) inSystem(path string) bool {
 
 // shared reports whether dir holds far more than an install.
 func (in *installs) shared(dir string) bool {
-	home := in.userHome
-	return filepath.Dir(dir) == "/" || filepath.Dir(dir) == "/home" || inside(home, dir) || inside(in.tempRoot, dir) ||
-		slices.Contains([]string{"/var/tmp", "/var/lib", home + "/.local", home + "/.local/share", home + "/.config"}, dir)
+	for name := range strings.FieldsSeq(sharedDirs) {
+		if dir == strings.Replace(name, "~", in.userHome, 1) {
+			return true
+		}
+	}
+	return inside(in.userHome, dir) || inside(in.tempRoot, dir) || filepath.Dir(dir) == "/home"
 }
 
 // addPrograms adds a directory of programs, and wherever its links and scripts lead.
@@ -110,7 +116,11 @@ func (in *installs) addAround(dir string) {
 			in.noteSecrets(prefix)
 		}
 	}
-	for part := range strings.FieldsSeq(installParts) {
+	parts := installParts
+	if in.shared(prefix) {
+		parts = "lib libexec"
+	}
+	for part := range strings.FieldsSeq(parts) {
 		in.add(resolve(filepath.Join(prefix, part)))
 	}
 }

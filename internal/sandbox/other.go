@@ -8,6 +8,8 @@ import (
 	"syscall"
 )
 
+const openFilesDir = "/dev/fd"
+
 // Available returns nil if this system can confine commands, and otherwise says why not.
 func Available() error {
 	return errors.New("confinement needs Landlock, which only Linux has")

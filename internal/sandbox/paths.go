@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"aiteam/internal/text"
 )
 
 // systemDirs are readable, apart from what is hidden in them.
@@ -57,6 +59,7 @@ func (s *Sandbox) survey() host {
 	h.hidden = append(resolveAll(s.Hidden), s.scratchDir())
 	if home := Lookup(s.Environ, "HOME"); filepath.IsAbs(home) {
 		h.userHome = resolve(home)
+		h.env = allowed(slices.Concat(mirrors(home), s.Environ))
 		for name := range strings.FieldsSeq(credentials) {
 			h.hidden = append(h.hidden, resolve(filepath.Join(h.userHome, name)))
 		}
@@ -65,6 +68,9 @@ func (s *Sandbox) survey() host {
 				h.toolchains[name] = resolve(path)
 			}
 		}
+	}
+	if dir := Lookup(s.Environ, "CLAUDE_CONFIG_DIR"); dir != "" {
+		h.hidden = append(h.hidden, resolve(dir))
 	}
 	if !s.Off {
 		h.read = h.readable(slices.Concat(h.env, s.Env))
@@ -88,6 +94,13 @@ func (h *host) readable(env []string) []string {
 	}
 	for _, path := range h.toolchains {
 		found.add(path)
+	}
+	// Cargo stops at a config file above the worktree that it cannot read.
+	for _, name := range []string{".cargo/config.toml", ".cargo/config"} {
+		path := resolve(filepath.Join(h.userHome, name))
+		if config, err := text.ReadFile(path); err == nil && !strings.Contains(config, "token") && !holdsLogin("", config) {
+			found.add(path)
+		}
 	}
 	return carve(slices.Concat(system, found.paths), slices.Concat(h.hidden, found.secrets, privateIn("/etc")))
 }

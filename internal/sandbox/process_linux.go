@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const openFilesDir = "/proc/self/fd"
+
 // executable names this program in a way that still works after an upgrade replaced its file.
 func executable() (string, error) { return "/proc/self/exe", nil }
 

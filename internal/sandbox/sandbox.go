@@ -16,7 +16,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 )
 
 // Sandbox is what all sessions of one home share. Its fields must not change after the first Open.
@@ -125,7 +124,8 @@ func (s *Session) TempDir() string { return s.tmp }
 
 // Command prepares a command that runs in Dir, with the built environment plus env.
 //
-// Its exit code is the command's own: 127 if it was not found, 128+n if signal n ended it. When the
+// The caller may set cmd.Cancel to send SIGINT, which is passed on in place of SIGTERM.
+// The exit code is the command's own: 127 if it was not found, 128+n if signal n ended it. When the
 // command exits, ctx ends, the session is closed or this process dies, every descendant ends too.
 func (s *Session) Command(ctx context.Context, env []string, name string, args ...string) *exec.Cmd {
 	self, err := executable()
@@ -146,7 +146,7 @@ func (s *Session) Command(ctx context.Context, env []string, name string, args .
 	// nothing below it has the user's terminal.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = grace + 10*time.Second
+	cmd.WaitDelay = 2*grace + killTimeout
 	return cmd
 }
 

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"strconv"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -36,8 +37,12 @@ const (
 	exitSignal    = 128
 )
 
-// grace is the time from SIGTERM to SIGKILL.
-const grace = 2 * time.Second
+const (
+	// grace is the time from SIGTERM to SIGKILL.
+	grace = 2 * time.Second
+	// killTimeout bounds the wait for a process that is stuck in the kernel, or that became root.
+	killTimeout = 30 * time.Second
+)
 
 // Without Helper, a supervisor would run the whole program again.
 var helperCalled atomic.Bool
@@ -66,6 +71,9 @@ func launch(mode string, argv []string) int {
 			return complain("confine "+argv[0], err)
 		}
 	}
+	if err := keepOnlyStandardFiles(); err != nil {
+		return complain("start "+argv[0], err)
+	}
 	path, err := exec.LookPath(argv[0])
 	if err != nil && !errors.Is(err, exec.ErrDot) {
 		return complain(argv[0], err)
@@ -75,6 +83,22 @@ func launch(mode string, argv []string) int {
 		err = syscall.Exec("/bin/sh", append([]string{"sh", path}, argv[1:]...), os.Environ())
 	}
 	return complain(argv[0], err)
+}
+
+// keepOnlyStandardFiles also drops what aiteam itself inherited: Landlock ignores files already open.
+func keepOnlyStandardFiles() error {
+	dir, err := os.Open(openFilesDir)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
 }
 
 func complain(what string, err error) int {
@@ -109,7 +133,9 @@ func supervise(mode string, argv []string) int {
 		case <-time.After(grace):
 		}
 	}
-	family.kill()
+	if !family.kill() {
+		return complain(argv[0], errors.New("a process that it started cannot be killed"))
+	}
 	if family.status.Signaled() {
 		return exitSignal + int(family.status.Signal())
 	}
@@ -132,8 +158,6 @@ func startFamily(mode string, argv []string) (*family, error) {
 	if err != nil {
 		return nil, err
 	}
-	syscall.CloseOnExec(lifelineFD)
-	syscall.CloseOnExec(lockFD)
 	leader, err := syscall.ForkExec(self, append([]string{launcherName, mode}, argv...),
 		&syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: attributes})
 	if err != nil {
@@ -160,13 +184,17 @@ func (f *family) reap() {
 	}
 }
 
-// kill repeats, because a process may fork between being listed and being killed.
-func (f *family) kill() {
+// kill reports whether all have ended. It repeats, because a process may fork between being listed
+// and being killed.
+func (f *family) kill() bool {
+	giveUp := time.After(killTimeout)
 	_ = syscall.Kill(-f.leader, syscall.SIGKILL)
 	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
 		select {
 		case <-f.ended:
-			return
+			return true
+		case <-giveUp:
+			return false
 		case <-time.After(pause):
 			f.signal(syscall.SIGKILL)
 		}

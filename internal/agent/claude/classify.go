@@ -64,10 +64,17 @@ func (t *transcript) failure(end ending) *agent.Failure {
 	return failure(agent.Crashed, "claude ended with exit code %d: %s", end.code, cmp.Or(stderr, "it gave no reason"))
 }
 
-func (t *transcript) limitReached() bool { return t.limit.Status == "rejected" && !t.limit.Overage }
+// limitReached needs a reset time, since the CLI reports a passing 429 as "rejected" too.
+func (t *transcript) limitReached() bool {
+	return t.limit.Status == "rejected" && t.limit.ResetsAt > 0 && !t.limit.Overage
+}
 
 // classOf reads a result that is an error. It returns nothing if the result names no cause.
 func (t *transcript) classOf(result *event) agent.Class {
+	// A login that was there for the first answer has been removed by the agent, from its own copy.
+	if result.APIError == "no_credential" && len(t.responses) > 0 {
+		return agent.Crashed
+	}
 	for _, code := range []string{result.APIError, result.Subtype, result.TerminalReason, result.StopReason, t.apiError} {
 		if class := classOfCode(code); class != "" {
 			return class

@@ -152,7 +152,7 @@ func (r rateLimit) windows() (windows []agent.Window) {
 		}
 	}
 	// The event's own fields describe the tightest limit, which may be one model's.
-	if _, listed := r.Windows[r.Kind]; !listed && r.used() > 0 && r.Kind != "overage" {
+	if _, listed := r.Windows[r.Kind]; !listed && r.used() > 0 && r.Kind != "" && r.Kind != "overage" {
 		add(r.Kind, r.windowState)
 	}
 	return windows

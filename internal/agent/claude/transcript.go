@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"strconv"
 	"time"
 
 	"aiteam/internal/agent"
@@ -48,14 +49,18 @@ func (t *transcript) read(line []byte) {
 			t.note(&e)
 		}
 	}
-	var quiet time.Duration
+	t.watch.heard(t.expectedQuiet())
+}
+
+// expectedQuiet is how long the CLI has reason to print nothing.
+func (t *transcript) expectedQuiet() (quiet time.Duration) {
 	if t.retry != nil {
 		quiet = milliseconds(t.retry.RetryDelayMS)
 	}
 	for _, timeout := range t.shellCalls {
 		quiet += timeout
 	}
-	t.watch.heard(quiet)
+	return quiet
 }
 
 func (t *transcript) note(e *event) {
@@ -108,7 +113,8 @@ func (t *transcript) noteResponse(m message) {
 	if t.reply == nil {
 		t.watch.expectMore()
 	}
-	t.responses[m.ID] = t.responses[m.ID].atLeast(m.Usage)
+	id := cmp.Or(m.ID, strconv.Itoa(len(t.responses)))
+	t.responses[id] = t.responses[id].atLeast(m.Usage)
 	for _, block := range m.Content {
 		if block.Type != "tool_use" || block.Name == "StructuredOutput" {
 			continue

@@ -65,6 +65,15 @@ func Read(path string) Response {
 	return Response{Tool: "Read", Input: map[string]string{"file_path": path}}
 }
 
+// UsageLimit rejects a subscription's request until the given Unix time.
+func UsageLimit(resetsAt int64) Response {
+	header := http.Header{}
+	header.Set("anthropic-ratelimit-unified-status", "rejected")
+	header.Set("anthropic-ratelimit-unified-representative-claim", "five_hour")
+	header.Set("anthropic-ratelimit-unified-reset", fmt.Sprint(resetsAt))
+	return Response{Status: http.StatusTooManyRequests, ErrorType: "rate_limit_error", Header: header}
+}
+
 // Handler serves the Messages API. It calls answer for each request, concurrently if they come so.
 func Handler(answer func(Request) Response) http.Handler {
 	var served atomic.Int64

@@ -1,0 +1,134 @@
+package claude
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/durable"
+	"aiteam/internal/sandbox"
+)
+
+func login(token string, days int) string {
+	expires := time.Date(2100, 1, days, 0, 0, 0, 0, time.UTC).UnixMilli()
+	return fmt.Sprintf(`{"claudeAiOauth":{"accessToken":%q,"refreshToken":"%[1]s-refresh","expiresAt":%d,"scopes":["user:inference"],"subscriptionType":"max"}}`, token, expires)
+}
+
+func withServerToken(login string) string {
+	return strings.TrimSuffix(login, "}") + `,"mcpOAuth":{"server":"dummy-mcp"}}`
+}
+
+// loggedIn stores a login, and returns its path. The stand-in finds its own copy in $f.
+func (r *rig) loggedIn(script string) string {
+	if runtime.GOOS == "darwin" {
+		r.Skip("the login is in the keychain")
+	}
+	r.standIn(`f="$CLAUDE_CONFIG_DIR/.credentials.json"; cat "$f" >seen; ` + script + succeed)
+	return r.write(r.user+"/.claude/"+loginFile, withServerToken(login("old", 2)))
+}
+
+func TestTheStoredLoginSurvivesWhatHappensToItsCopy(t *testing.T) {
+	t.Parallel()
+	old, renewed := login("old", 2), login("new", 3)
+	for name, c := range map[string]struct{ script, want string }{
+		"untouched":           {"", old},
+		"refreshed in place":  {"echo '" + renewed + `' >"$f"`, renewed},
+		"refreshed by rename": {"echo '" + renewed + `' >"$f.new"; mv "$f.new" "$f"`, renewed},
+		"scribbled over":      {`echo nonsense >"$f"`, old},
+		"emptied":             {`echo '{"claudeAiOauth":{"accessToken":""}}' >"$f"`, old},
+		"older":               {"echo '" + login("older", 1) + `' >"$f"`, old},
+		"deleted":             {`rm -r "$CLAUDE_CONFIG_DIR"`, old},
+		"a pipe":              {`rm "$f"; mkfifo "$f"`, old},
+		"a link to outside":   {"echo '" + renewed + `' >other; ln -sf "$PWD/other" "$f"`, old},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			original := r.loggedIn(c.script)
+			r.passes()
+			if seen, got := r.read(r.worktree+"/seen"), r.read(original); seen != old || got != withServerToken(c.want) {
+				t.Errorf("the CLI had %s\nthe user has %s", seen, got)
+			}
+			if c.want != old && r.read(original+backupSuffix) != old {
+				t.Error("the old login was not set aside")
+			}
+			if copies, _ := filepath.Glob(r.home + "/.aiteam/scratch/*/home/*/" + loginFile); len(copies) > 0 {
+				t.Errorf("a check could still read %q", copies)
+			}
+		})
+	}
+}
+
+const toolCall = `echo '{"type":"assistant","message":{"content":[{"type":"tool_use","name":"Read"}]}}'; `
+
+func TestTheUsersOwnRefreshReachesARunningTurn(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	original := r.loggedIn(toolCall + `until grep -q theirs "$f"; do sleep 0.02; done`)
+	r.request.OnProgress = func(string, agent.Usage) { r.write(original, login("theirs", 3)) }
+	r.passes()
+	if got := r.read(original); got != login("theirs", 3) {
+		t.Errorf("the user has %s", got)
+	}
+}
+
+func TestARefreshDoesNotUndoALogout(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	original := r.loggedIn(toolCall + "until [ -e go ]; do sleep 0.02; done; echo '" + login("new", 3) + `' >"$f"`)
+	r.request.OnProgress = func(string, agent.Usage) {
+		r.must(os.Remove(original))
+		r.write(r.worktree+"/go", "")
+	}
+	r.passes()
+	if _, err := os.Stat(original); err == nil {
+		t.Error("the login is back")
+	}
+}
+
+func init() {
+	// This aiteam stands still just before it would save a refreshed login.
+	roles["aiteam"] = func(args []string) {
+		durable.Fault = func(path string, _ bool) error {
+			if strings.Contains(path, loginFile) {
+				fmt.Println("saving")
+				time.Sleep(time.Hour)
+			}
+			return nil
+		}
+		r := &rig{home: args[0], backend: Backend{Environ: args[2:]}}
+		session, err := r.sandbox().Open(sandbox.Place{Dir: args[1], Writable: true})
+		if err != nil {
+			panic(err)
+		}
+		r.backend.Run(context.Background(), session, agent.Request{})
+	}
+}
+
+// Not parallel: a fork elsewhere in this process would hold the dead session's lock for a moment.
+func TestARefreshSurvivesAKillOfAiteam(t *testing.T) {
+	r := newRig(t)
+	original := r.loggedIn("echo '" + login("new", 3) + `' >"$f"`)
+	aiteam := exec.Command(os.Args[0], append([]string{"aiteam", r.home, r.worktree}, r.backend.Environ...)...)
+	stdout, err := aiteam.StdoutPipe()
+	r.must(err)
+	r.must(aiteam.Start())
+	line, _ := bufio.NewReader(stdout).ReadString('\n')
+	r.must(aiteam.Process.Kill())
+	if err := aiteam.Wait(); line != "saving\n" || r.read(original) != withServerToken(login("old", 2)) {
+		t.Fatalf("aiteam printed %q and ended with %v", line, err)
+	}
+
+	r.must(r.sandbox().Sweep())
+	r.passes()
+	if seen, got := r.read(r.worktree+"/seen"), r.read(original); seen != login("new", 3) || got != withServerToken(seen) {
+		t.Errorf("the next turn had %s\nthe user has %s", seen, got)
+	}
+}
