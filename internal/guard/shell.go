@@ -1,0 +1,133 @@
+package guard
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// ownFolder matches the usual ways in which a script names the folder that it is in.
+var ownFolder = pattern(`\$\((?:cd "?\$\()?dirname [^)]*\)(?:[^()\n]*pwd[^()\n]*\))?`, `\$\{0%/\*\}`)
+
+// simpleCommands splits shell text into commands and their words. It expands nothing: it only has
+// to find the names of programs and scripts.
+func simpleCommands(script string) [][]string {
+	script = ownFolder().ReplaceAllLiteralString(strings.ReplaceAll(script, "\\\n", " "), "$DIR")
+	var commands [][]string
+	var words []string
+	var word strings.Builder
+	endWord := func() {
+		if word.Len() > 0 {
+			words = append(words, word.String())
+			word.Reset()
+		}
+	}
+	for i := 0; i <= len(script); i++ {
+		switch {
+		case i == len(script) || strings.IndexByte(";&|()`\n", script[i]) >= 0 && !strings.HasSuffix(script[:i+1], ">&"):
+			if endWord(); len(words) > 0 {
+				commands, words = append(commands, words), nil
+			}
+		case script[i] == ' ' || script[i] == '\t':
+			endWord()
+		case script[i] == '#' && word.Len() == 0:
+			comment, _, _ := strings.Cut(script[i:], "\n")
+			i += len(comment) - 1
+		case script[i] == '\\' && i+1 < len(script):
+			i++
+			word.WriteByte(script[i])
+		case script[i] == '"' || script[i] == '\'':
+			// A quote that its line does not close is taken for an apostrophe, as in a here-document.
+			if n := strings.IndexAny(script[i+1:], script[i:i+1]+"\n"); n >= 0 && script[i+1+n] != '\n' {
+				word.WriteString(script[i+1 : i+1+n])
+				i += n + 1
+			}
+		default:
+			word.WriteByte(script[i])
+		}
+	}
+	return commands
+}
+
+var (
+	assignment = pattern(`^\w+=`)
+	duration   = pattern(`^\d+[smh]?$`)
+)
+
+// unwrapped drops the words before the program that a command really runs.
+func unwrapped(words []string) []string {
+	for len(words) > 0 {
+		switch first := words[0]; {
+		case len(words) > 1 && oneOf(first+"_"+words[1], "uv_run poetry_run pipenv_run pdm_run bundle_exec pnpm_exec npm_exec"):
+			words = words[2:]
+		case oneOf(first, "if then else elif do while until ! { env time exec command nice nohup timeout xvfb-run npx cross-env c8 nyc"),
+			strings.HasPrefix(first, "-"), assignment().MatchString(first), duration().MatchString(first):
+			words = words[1:]
+		default:
+			return words
+		}
+	}
+	return nil
+}
+
+// option returns the value of the first of the flags in args, and args without it.
+func option(args []string, flags string) (value string, rest []string) {
+	for i, arg := range args {
+		if flag, value, ok := strings.Cut(arg, "="); ok && oneOf(flag, flags) {
+			return value, slices.Concat(args[:i], args[i+1:])
+		}
+		if oneOf(arg, flags) && i+1 < len(args) {
+			return args[i+1], slices.Concat(args[:i], args[i+2:])
+		}
+	}
+	return "", args
+}
+
+// operands returns the arguments that are neither flags, assignments nor redirections.
+func operands(args []string) []string {
+	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") || strings.ContainsAny(arg, "=<>") })
+}
+
+var shellShebang = pattern(`^#!.*\b(?:ba|da|z|k)?sh\b`)
+
+func isShell(file, source string) bool {
+	return oneOf(extension(file), "sh bash") || shellShebang().MatchString(source) || path.Ext(file) == "" && !strings.HasPrefix(source, "#!")
+}
+
+// statements returns the lines of a shell script that do something.
+func statements(script string) []string {
+	var lines []string
+	for line := range strings.Lines(script) {
+		if line = strings.TrimSpace(line); line != "" && (line[0] != '#' || strings.HasPrefix(line, "#!")) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+var (
+	errexit     = pattern(`^(?:set|#!\S+) +(?:-\w*e|.*-o errexit)`)
+	closingLine = pattern(`^(?:echo|printf)\b[^;&|]*$`, `^exit(?: +(?:0|"?\$\{?[a-zA-Z_]+\}?"?))?$`)
+	checksSelf  = pattern(`\|\| *(?:\{.*)?(?:exit +[1-9]|fail\b)[^|]*$`)
+	// errexitBlind are commands whose failure does not stop a script under `set -e`.
+	errexitBlind = pattern(`^!`, `&&`, `(?:\\|\|)$`)
+	changesFlow  = pattern(`(?:^|[;&|{(] *|then +|else +)(?:(?:exit|return)(?: +0| *$| *;)|(?:exec|trap|set|alias|eval)\b)`, `^(?:exit|return)\b`, `^(?:true|:)$`, `<<`)
+)
+
+// onlyGrows reports whether a test script merely gained commands after its last one, in such a way
+// that each failure that ended it before still does. That is adding a test, not editing the check.
+func onlyGrows(before, after []string) bool {
+	for len(before) > 0 && len(after) > 0 && closingLine().MatchString(before[len(before)-1]) && closingLine().MatchString(after[len(after)-1]) {
+		if last := before[len(before)-1]; strings.HasPrefix(last, "exit") && last != after[len(after)-1] {
+			return false
+		}
+		before, after = before[:len(before)-1], after[:len(after)-1]
+	}
+	if len(before) == 0 || len(after) < len(before) || !slices.Equal(before, after[:len(before)]) {
+		return false
+	}
+	// Without `set -e` a script's status is that of its last command, which a new one would hide.
+	last := before[len(before)-1]
+	stops := checksSelf().MatchString(last) || slices.ContainsFunc(before, errexit().MatchString) && !errexitBlind().MatchString(last)
+	return stops && !slices.ContainsFunc(after[len(before):], changesFlow().MatchString)
+}
