@@ -90,8 +90,8 @@ func (c copies) priorityEntry() *entry {
 
 // merged returns the story that the copies tell together.
 func (c copies) merged() Story {
-	top := c[0]
-	s := Story{ID: c.fullest().ID, Title: c.fullest().Title, Place: top.doc.place, File: top.doc.path, Line: top.from + 1}
+	top, fullest := c[0], c.fullest()
+	s := Story{ID: fullest.ID, Title: fullest.Title, Place: top.doc.place, File: top.doc.path, Line: top.from + 1}
 	s.Status, s.Priority = cmp.Or(c.statusEntry().Status, Todo), cmp.Or(c.priorityEntry().Priority, Medium)
 	if s.Place == Archive && c.statusEntry().status.source == unstated {
 		s.Status = Cancelled
@@ -103,8 +103,8 @@ func (c copies) merged() Story {
 		if len(e.Criteria) > 0 {
 			s.Criteria = e.Criteria
 		}
-		if len(e.DependsOn) > 0 {
-			s.DependsOn = e.DependsOn
+		if e.has(dependsLabel) {
+			s.DependsOn = append([]ID{}, e.DependsOn...)
 		}
 	}
 	return s

@@ -2,6 +2,7 @@ package board
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,6 +31,18 @@ type Edit struct {
 	DependsOn   *[]ID     `json:"depends_on,omitempty"`
 
 	Tick bool `json:"tick,omitempty"` // every criterion
+}
+
+// MarshalJSON writes an empty list as [], since null would read back as "leave it as it is".
+func (edit Edit) MarshalJSON() ([]byte, error) {
+	if edit.Criteria != nil && *edit.Criteria == nil {
+		edit.Criteria = &[]string{}
+	}
+	if edit.DependsOn != nil && *edit.DependsOn == nil {
+		edit.DependsOn = &[]ID{}
+	}
+	type plain Edit
+	return json.Marshal(plain(edit))
 }
 
 // Apply makes the edits in order. An edit of a story that is gone is skipped.
@@ -142,13 +155,14 @@ func cleanName(name string) string {
 
 // onto returns what an entry should say after the edit. A copy that is silent on a field stays so,
 // unless it is the fullest; but every copy takes the status, so that none is left stale.
-func (edit Edit) onto(s Story, fullest bool) Story {
+func (edit Edit) onto(e *entry, fullest bool) Story {
+	s := e.Story
 	set := func(field *string, value string) {
 		if fullest || *field != "" {
 			*field = value
 		}
 	}
-	if edit.Status != "" && (s.Status != "" || edit.Status != Todo) {
+	if edit.Status != "" && (s.Status != "" || edit.Status != Todo || e.status.unknown != "" || e.doc.place == Archive) {
 		s.Status = edit.Status
 	}
 	if edit.Priority != "" && (fullest || s.Priority != "") {
@@ -162,7 +176,7 @@ func (edit Edit) onto(s Story, fullest bool) Story {
 	if edit.Criteria != nil && (fullest || len(s.Criteria) > 0) {
 		s.Criteria = *edit.Criteria
 	}
-	if edit.DependsOn != nil && (fullest || len(s.DependsOn) > 0) {
+	if edit.DependsOn != nil && (fullest || e.has(dependsLabel)) {
 		s.DependsOn = *edit.DependsOn
 	}
 	return s

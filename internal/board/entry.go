@@ -60,7 +60,7 @@ type doubt struct {
 func (e *entry) read(lines []line) {
 	e.lines, e.roles = lines, make([]role, len(lines))
 	e.ID, e.Title = e.id, e.title(&lines[0])
-	e.fields = make([]field, 0, 6)
+	e.fields, e.Criteria = make([]field, 0, 6), make([]string, 0, 4)
 	for i := 1; i < len(lines); i++ {
 		i = e.readFields(i)
 	}
@@ -267,9 +267,9 @@ func (e *entry) readStatus() {
 		}
 	} else {
 		switch {
-		case e.checked:
+		case e.checked, e.struck && (box == 'x' || e.section.status == Done):
 			e.Status = Done
-		case e.struck && box != 'x' && e.section.status != Done:
+		case e.struck:
 			e.Status = Cancelled
 		case e.section.status != "":
 			e.Status = e.section.status
@@ -291,12 +291,14 @@ func (e *entry) readStatus() {
 }
 
 func (e *entry) readPriority() {
-	if f, ok := e.field(priorityLabel); ok && !(len(e.valueOf(f)) < 12 && saysNone(e.valueOf(f)) && !f.label.accepts(e.valueOf(f), true)) {
-		e.priority = reading{source: byField, line: f.line}
-		if e.Priority, ok = ParsePriority(e.valueOf(f)); !ok {
-			e.priority.unknown = e.valueOf(f)
-		}
-	} else if e.section.priority != "" {
+	f, _ := e.field(priorityLabel)
+	value := e.value(priorityLabel)
+	switch priority, known := ParsePriority(value); {
+	case known:
+		e.Priority, e.priority = priority, reading{source: byField, line: f.line}
+	case !saysNone(value):
+		e.priority = reading{source: byField, line: f.line, unknown: value}
+	case e.section.priority != "":
 		e.Priority, e.priority.source = e.section.priority, bySection
 	}
 }

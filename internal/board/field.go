@@ -120,7 +120,7 @@ func (l label) accepts(value string, marked bool) bool {
 		_, ok := ParsePriority(value)
 		return ok
 	case dependsLabel:
-		return len(Mentions(value)) > 0 || marked && saysNone(value)
+		return len(Mentions(value)) > 0 || marked && strings.Trim(value, "#0123456789, ") == "" || marked && saysNone(value)
 	case criteriaLabel, descriptionLabel:
 		return value == ""
 	case assignedLabel:
@@ -138,7 +138,8 @@ func appendFields(fields []field, l *line, index int) []field {
 	for ok {
 		var next field
 		ok = false
-		for at := f.from; at < f.to && f.label.short(); at++ {
+		mayShare := f.label.short() && (strings.Contains(l.text[f.from:], ":") || strings.Contains(l.text[f.from:], "："))
+		for at := f.from; at < f.to && mayShare; at++ {
 			if !startsField(l.text, at) {
 				continue
 			}
@@ -203,6 +204,9 @@ func isOwner(s string) bool {
 
 // readDependencies returns the ids in a value, and whether it could be understood.
 func readDependencies(value string) (ids []ID, ok bool) {
+	if id, n := scanID(value); n == len(value) && id.canBeStory() {
+		return []ID{id}, true
+	}
 	value, _, _ = strings.Cut(value, "<!--")
 	bare := withoutRemarks(value)
 	if strings.TrimSpace(bare) == "" {

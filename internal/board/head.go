@@ -2,6 +2,7 @@ package board
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -27,10 +28,17 @@ const (
 // must look the part.
 func (h head) named() bool { return h.id.ours() || h.id.canBeStory() && h.separated }
 
+// leadingID returns the id with which a line starts, its length, and the decoration before it.
+func leadingID(l *line) (id ID, n int, lead string) {
+	words := l.words()
+	lead = words[:prefixLen(words, func(r rune) bool { return isEmphasis(r) || r == '~' || r == '[' || r == '`' || r == '#' || isOrnament(r) })]
+	id, n = scanID(words[len(lead):])
+	return id, n, lead
+}
+
 func readHead(l *line) head {
 	text := l.text
-	lead := text[l.content : l.content+prefixLen(l.words(), func(r rune) bool { return isOrnament(r) || strings.ContainsRune("*_~[`#", r) })]
-	id, n := scanID(text[l.content+len(lead):])
+	id, n, lead := leadingID(l)
 	h := head{from: l.content, to: len(trimEnd(text))}
 	if n == 0 || !id.canBeStory() && !id.isRecord() {
 		h.to = max(h.to, h.from)
@@ -107,6 +115,7 @@ func (h *head) trimTitle(l *line, open string) {
 			open, end = open[1:], len(title)-1
 		case string(last) == checkMark:
 			h.checked, end = true, len(title)-size
+		case unicode.IsLower(last):
 		case last == '~' || last == '*':
 			if mark := strings.Repeat(string(last), 2); len(title) > 4 && strings.HasPrefix(title, mark) && strings.Index(title[2:], mark) == len(title)-4 {
 				h.from, end, h.struck = h.from+2, len(title)-4, h.struck || last == '~'

@@ -1,7 +1,6 @@
 package board
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,20 +111,25 @@ func (d *document) withHeaderField(name label, value string) []line {
 		d.lines[f.line] = l.replaced(f.from, f.to, value)
 		return d.lines
 	}
-	at, added := 0, newLines(name.written(value))
-	for _, f := range h.fields {
-		at = max(at, f.end)
+	for _, other := range []label{cycleLabel, startLabel, goalLabel} {
+		if f, ok := h.fields[other]; ok {
+			beside := &d.lines[f.line]
+			at := f.line
+			if other == goalLabel || name == cycleLabel {
+				at++
+			}
+			if beside.level > 0 {
+				beside = &line{}
+			}
+			return slices.Insert(d.lines, at, newLine(beside.text[:beside.content]+name.written(value)))
+		}
 	}
-	if goal := name == goalLabel; at == 0 {
-		at, added = h.title+1, append([]line{{}}, added...)
-		if at < len(d.lines) && d.lines[at].kind == underline {
-			at++
-		}
-		if at < len(d.lines) && !d.lines[at].blank() {
-			added = append(added, line{})
-		}
-	} else if goal {
-		at = cmp.Or(h.fields[startLabel].line, h.fields[cycleLabel].line)
+	at, added := h.title+1, newLines("", name.written(value))
+	if at < len(d.lines) && d.lines[at].kind == underline {
+		at++
+	}
+	if at < len(d.lines) && !d.lines[at].blank() {
+		added = append(added, line{})
 	}
 	return slices.Insert(d.lines, at, added...)
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -61,9 +62,14 @@ type key struct {
 
 func (id ID) key() key {
 	prefix, digits, _ := strings.Cut(string(id), "-")
-	number, _ := strconv.Atoi(digits)
-	return key{strings.ToUpper(prefix), number}
+	k := key{prefix: strings.ToUpper(prefix)}
+	if digits != "" {
+		k.number, _ = strconv.Atoi(digits)
+	}
+	return k
 }
+
+func (id ID) prefix() string { return string(id[:prefixLen(string(id), isASCIILetter)]) }
 
 func (k key) compare(other key) int {
 	return cmp.Or(strings.Compare(k.prefix, other.prefix), cmp.Compare(k.number, other.number))
@@ -71,11 +77,11 @@ func (k key) compare(other key) int {
 
 func (id ID) padded() ID { return NewID(id.key().prefix, id.key().number) }
 
-func (id ID) ours() bool { return strings.HasPrefix(string(id), storyPrefix+"-") || id.IsBug() }
+func (id ID) ours() bool { return id.prefix() == storyPrefix || id.prefix() == bugPrefix }
 
 // isRecord reports whether the id names a finding, a decision or a group of stories.
 func (id ID) isRecord() bool {
-	switch id.key().prefix {
+	switch id.prefix() {
 	case "SEC", "PENTEST", "CVE", "CWE", "VULN", "FINDING", "RISK", "DEC", "ADR", "EPIC", "SPRINT", "PHASE", "CYCLE":
 		return true
 	}
@@ -83,7 +89,7 @@ func (id ID) isRecord() bool {
 }
 
 func (id ID) canBeStory() bool {
-	switch id.key().prefix {
+	switch id.prefix() {
 	case "", "UTF", "SHA", "ISO", "RFC", "AES", "HTTP", "BASE":
 		return false
 	}
@@ -97,6 +103,9 @@ func scanID(s string) (ID, int) {
 		return "", 0
 	}
 	prefix, rest := s[:letters], s[letters:]
+	if next := rest[prefixLen(rest[:min(len(rest), 1)], unicode.IsSpace):]; next == "" || isASCIILetter(rune(next[0])) || next[0] == '*' {
+		return "", 0
+	}
 	joiner, size := utf8.DecodeRuneInString(rest)
 	switch {
 	case strings.ContainsRune("-‐‑–−－", joiner):
@@ -112,7 +121,11 @@ func scanID(s string) (ID, int) {
 		len(after) > 1 && after[0] == '.' && isDigit(rune(after[1])) {
 		return "", 0
 	}
-	return ID(strings.ToUpper(prefix) + "-" + rest[:digits]), len(s) - len(after)
+	spelled := s[:len(s)-len(after)]
+	if joiner == '-' {
+		return ID(strings.ToUpper(spelled)), len(spelled)
+	}
+	return ID(strings.ToUpper(prefix) + "-" + rest[:digits]), len(spelled)
 }
 
 // idsIn yields each id in s, with the words that spell it.

@@ -59,7 +59,10 @@ func newLines(texts ...string) []line {
 
 func newLine(text string) line {
 	l := line{text: text}
-	rest := strings.TrimLeftFunc(text, unicode.IsSpace)
+	if text == "" || isASCIILetter(rune(text[0])) || strings.HasPrefix(text, "**") && len(text) > 2 && isASCIILetter(rune(text[2])) {
+		return l
+	}
+	rest := trimStart(text)
 	for _, r := range text[:len(text)-len(rest)] {
 		if l.indent++; r == '\t' {
 			l.indent = (l.indent + 3) / 4 * 4
@@ -68,7 +71,7 @@ func newLine(text string) line {
 	for strings.HasPrefix(rest, ">") {
 		l.quoted, rest = true, trimStart(rest[1:])
 	}
-	if hashes := len(rest) - len(strings.TrimLeft(rest, "#")); 0 < hashes && hashes <= 6 && l.indent < 4 && !l.quoted {
+	if hashes := prefixLen(rest, func(r rune) bool { return r == '#' }); 0 < hashes && hashes <= 6 && l.indent < 4 && !l.quoted {
 		// People leave out the space, but "#12" and "#!/bin/sh" are no headings.
 		if after := rest[hashes:]; after == "" || hashes > 1 || trimStart(after) != after {
 			l.level, rest = int8(hashes), trimStart(after)
@@ -84,7 +87,7 @@ func newLine(text string) line {
 	return l
 }
 
-func trimStart(s string) string { return strings.TrimLeftFunc(s, unicode.IsSpace) }
+func trimStart(s string) string { return s[prefixLen(s, unicode.IsSpace):] }
 func trimEnd(s string) string   { return strings.TrimRightFunc(s, unicode.IsSpace) }
 
 // bulletLen returns the length of the list marker with which s starts, or 0.
@@ -128,13 +131,13 @@ func cutBox(s string) (box byte, rest string) {
 
 // isRule reports whether s is a row of hyphens or the like.
 func isRule(s string) bool {
-	return len(s) >= 3 && strings.IndexByte("-*_=", s[0]) >= 0 &&
+	return len(s) >= 3 && (s[0] == '-' || s[0] == '*' || s[0] == '_' || s[0] == '=') && !isASCIILetter(rune(s[2])) &&
 		prefixLen(s, func(r rune) bool { return r == rune(s[0]) || r == ' ' }) == len(s)
 }
 
 func (l *line) words() string { return l.text[l.content:] }
 func (l *line) blank() bool   { return l.content == len(l.text) && !l.item && !l.quoted && l.level == 0 }
-func (l *line) rule() bool    { return l.kind == prose && !l.quoted && isRule(l.words()) }
+func (l *line) rule() bool    { return l.plain() && isRule(l.words()) }
 
 // plain reports whether the line is ordinary paragraph text.
 func (l *line) plain() bool {

@@ -121,7 +121,7 @@ func startsStory(l *line) bool {
 }
 
 func literalsIn(lines []line, from, to int) (found []literal) {
-	var markdown []byte
+	markdown := make([]byte, 0, 64*(to-from))
 	starts := make([]int, 0, to-from)
 	for _, l := range lines[from:to] {
 		starts = append(starts, len(markdown))

@@ -63,7 +63,7 @@ func readOutline(lines []line, outer section) outline {
 func (o *outline) markUnderlinedHeadings() {
 	for i := 1; i < len(o.lines); i++ {
 		above := &o.lines[i-1]
-		if !o.lines[i].rule() || !above.plain() || above.rule() || above.indent > 0 || i > 1 && !o.lines[i-2].blank() {
+		if !o.lines[i].rule() || !above.plain() || above.rule() || above.indent > 0 || i > 1 && !o.lines[i-2].blank() && o.lines[i-2].level == 0 {
 			continue
 		}
 		_, isSection := sectionAt(above)
@@ -226,12 +226,16 @@ func (o *outline) endsStory(first *line, i int, named, inList bool) bool {
 	if inList {
 		return false
 	}
+	if l.level > 0 && (first.level == 0 || l.level <= first.level || !named) && !isField(l) {
+		return true
+	}
+	if id, _, _ := leadingID(l); id == "" {
+		return false
+	}
 	h := readHead(l)
 	switch {
 	case l.level > 0:
-		above := first.level == 0 || l.level <= first.level || !named
-		return h.named() && h.separated || h.id.isRecord() && h.separated || above && !isField(l) ||
-			h.id.ours() && i+1 < len(o.lines) && isField(&o.lines[i+1])
+		return (h.named() || h.id.isRecord()) && h.separated || h.id.ours() && i+1 < len(o.lines) && isField(&o.lines[i+1])
 	case !h.named():
 		return false
 	case l.item:
@@ -251,15 +255,14 @@ func (list *leadIn) holds(l *line, gap bool) bool {
 		return false
 	}
 	if gap {
-		return !list.begun && l.box == 0
+		return !list.begun && l.box == 0 && prefixLen(l.words(), isEmphasis) == 0
 	}
 	return l.box != 0 || !list.boxes || l.indent > 0
 }
 
 func (list *leadIn) see(l *line, gap bool) {
-	words := strings.TrimRight(l.words(), "*_ \t")
 	switch {
-	case l.box == 0 && (strings.HasSuffix(words, ":") || strings.HasSuffix(words, "：") || l.level > 0 || isBareLabel(l)):
+	case l.box == 0 && (l.level > 0 || isBareLabel(l)):
 		*list = leadIn{active: true}
 	case l.item:
 		list.active = list.active && !(gap && list.begun)
@@ -269,8 +272,13 @@ func (list *leadIn) see(l *line, gap bool) {
 	}
 }
 
+// isBareLabel reports whether a line announces what follows it.
 func isBareLabel(l *line) bool {
-	if strings.Contains(l.text, ":") {
+	words := strings.TrimRightFunc(l.words(), func(r rune) bool { return isEmphasis(r) || r == ' ' || r == '\t' })
+	if strings.HasSuffix(words, ":") || strings.HasSuffix(words, "：") {
+		return true
+	}
+	if strings.Contains(words, ":") {
 		return false
 	}
 	f, ok := readField(l.text, l.content)

@@ -108,10 +108,7 @@ func (s *shelf) apply(edit Edit) error {
 	// While two stories share an id neither moves, or the id would come to mean the other.
 	mayMove, fullest := len(strangers) == 0, c.fullest()
 	for _, e := range c {
-		want := edit.onto(e.Story, e == fullest)
-		if edit.Status != "" && (e.status.unknown != "" || e.doc.place == Archive) {
-			want.Status = edit.Status
-		}
+		want := edit.onto(e, e == fullest)
 		if mayMove && want.Status != e.Status {
 			e = s.resection(e, want)
 		}
@@ -138,7 +135,7 @@ func (s *shelf) add(story Story, laterTitle string) error {
 	if slices.ContainsFunc(s.entries[story.ID.key()], func(e *entry) bool { return e.Title == edit.Title || laterTitle != "" && e.Title == laterTitle }) {
 		return nil
 	}
-	want := edit.onto(Story{ID: story.ID, Status: Todo}, true)
+	want := edit.onto(&entry{Story: Story{ID: story.ID, Status: Todo}}, true)
 	e := readAlone(new(entry).asBlock(want, false), section{})
 	if e == nil || !e.says(want) {
 		return fmt.Errorf("%s cannot be written so that it reads back the same", story.ID)

@@ -50,10 +50,9 @@ func cleanText(s string) string {
 	if strings.Contains(s, "\r") {
 		s = strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
 	}
-	if !isPrintableASCII(s) {
-		s = text.Printable(s)
+	if s = trimEnd(s); !isPrintableASCII(s) {
+		s = trimEnd(text.Printable(s))
 	}
-	s = trimEnd(s)
 	return s[strings.LastIndexByte(s[:prefixLen(s, unicode.IsSpace)], '\n')+1:]
 }
 

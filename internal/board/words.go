@@ -1,6 +1,7 @@
 package board
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -52,12 +53,18 @@ func (p Priority) Rank() int {
 
 // ParseStatus reads a status in any everyday spelling, and ignores a remark after it.
 func ParseStatus(s string) (Status, bool) {
+	if slices.Contains(Statuses, Status(s)) {
+		return Status(s), true
+	}
 	status, _, _ := phrase(s, statusNamed)
 	return status, status != ""
 }
 
 // ParsePriority reads a priority in any everyday spelling, and ignores a remark after it.
 func ParsePriority(s string) (Priority, bool) {
+	if p := Priority(s); p == Critical || p == High || p == Medium || p == Low {
+		return p, true
+	}
 	priority, _, _ := phrase(s, priorityNamed)
 	return priority, priority != ""
 }
@@ -169,6 +176,9 @@ func wordsOf(s string) []string { return strings.FieldsFunc(strings.ToLower(s), 
 
 // withoutRemarks drops what stands in round brackets.
 func withoutRemarks(s string) string {
+	if !strings.Contains(s, "(") && !strings.Contains(s, "（") {
+		return s
+	}
 	depth := 0
 	return strings.Map(func(r rune) rune {
 		switch {
@@ -186,7 +196,11 @@ func withoutRemarks(s string) string {
 
 // saysNone reports whether a value is a way of leaving a field empty.
 func saysNone(value string) bool {
-	switch strings.Join(wordsOf(withoutRemarks(value)), "") {
+	letters := strings.ToLower(value)
+	if strings.ContainsFunc(letters, isDecoration) {
+		letters = strings.Join(wordsOf(withoutRemarks(letters)), "")
+	}
+	switch letters {
 	case "", "none", "na", "no", "nothing", "nil", "null", "tbd", "unassigned", "nobody", "noneyet", "nodependencies", "empty":
 		return true
 	}

@@ -148,7 +148,7 @@ func (x Boxes) settle(file aside) error {
 		return durable.Rename(from, path)
 	}
 	fresh := file.returning == 0
-	if !file.starts(data) || file.returning > len(data) {
+	if !file.starts(data) || file.returning > len(data) || fresh && extendsLastLine(data, file.handled) {
 		// An editor rewrote it at the last moment: all of it goes back.
 		file.handled, file.digest, file.returning = 0, digest(nil), 0
 	}
