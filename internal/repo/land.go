@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -65,6 +66,9 @@ func (r *Repo) land(ctx context.Context, story string, head Commit, message stri
 	if err != nil {
 		return "", err
 	}
+	if earlier, err := r.landedAs(ctx, story, tree, main); earlier != "" || err != nil {
+		return earlier, cmp.Or(err, r.publishAsMain(ctx, main))
+	}
 	message = fmt.Sprintf("%s\n\n%s%s\n%s%s", neutralise(message), storyTrailer, story, headTrailer, head)
 	landed, err := r.commitTree(ctx, tree, message, main)
 	if err != nil {
@@ -77,6 +81,16 @@ func (r *Repo) land(ctx context.Context, story string, head Commit, message stri
 		return "", err
 	}
 	return landed, r.advance(ctx, main, landed)
+}
+
+// landedAs returns the story's landing if it has one and tree adds nothing to main, as when a crash
+// hid the landing and the branch was then merged with it.
+func (r *Repo) landedAs(ctx context.Context, story string, tree Tree, main Commit) (Commit, error) {
+	if mainTree, err := r.TreeOf(main); tree != mainTree || err != nil {
+		return "", err
+	}
+	landed, err := r.Landed(ctx)
+	return landed[story], err
 }
 
 // finishLanding returns the landing of head if that is among what main has gained, or else ErrStale.

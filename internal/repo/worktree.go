@@ -186,54 +186,6 @@ func (w *Worktree) repairDotGit() error {
 	return ensureFile(filepath.Join(w.Dir(), ".git"), "gitdir: "+w.git.gitDir+"\n")
 }
 
-// fill makes the directory hold exactly the files of HEAD.
-func (w *Worktree) fill(ctx context.Context) error {
-	nested, err := w.defuse()
-	if err != nil {
-		return err
-	}
-	if err := removeAll(append(nested, w.gitFile(stateFile))...); err != nil {
-		return err
-	}
-	if err := w.forgetMerge(); err != nil {
-		return err
-	}
-	if entries, err := os.ReadDir(w.Dir()); err != nil || len(entries) > 1 {
-		if err := w.git.do(ctx, "clean", "-ffdxq"); err != nil {
-			return err
-		}
-	}
-	if err := w.git.do(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
-		return err
-	}
-	return removeAll(w.gitFile(unfilledMark))
-}
-
-// Checkout returns the named scratch worktree, detached and holding exactly c: ignored files are gone too.
-func (r *Repo) Checkout(ctx context.Context, name string, c Commit) (*Worktree, error) {
-	if err := validateWorktreeName(name); err != nil {
-		return nil, err
-	}
-	return r.checkout(ctx, name, c)
-}
-
-func (r *Repo) checkout(ctx context.Context, name string, c Commit) (*Worktree, error) {
-	w, err := r.worktreeNamed(name)
-	if err == nil {
-		_, err = r.store.commit(c)
-	}
-	if err == nil {
-		err = w.link(string(c))
-	}
-	if err == nil {
-		err = w.fill(ctx)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("check out %s in worktree %s: %w", c.Short(), name, err)
-	}
-	return w, nil
-}
-
 // Worktrees returns the names of the worktrees in order, also those of which only a part is left.
 func (r *Repo) Worktrees() ([]string, error) {
 	var names []string
