@@ -71,7 +71,7 @@ func holdsLogin(name, value string) bool {
 
 func (s *Session) environment() []string {
 	env := append(slices.Clone(s.sandbox.host.env),
-		"HOME="+s.Home(), "TMPDIR="+s.tmp, "PWD="+s.dir, "TERM=dumb",
+		"HOME="+s.Home(), "TMPDIR="+s.tmp, "PWD="+s.dir, "TERM=dumb", "NO_COLOR=1",
 		// Test runners then run once instead of watching, and nothing waits for an answer.
 		"CI=true", "GIT_TERMINAL_PROMPT=0",
 		// The repository is read-only, so git must not try to refresh its index.

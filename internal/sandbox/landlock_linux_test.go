@@ -109,12 +109,12 @@ func TestProgramsOnPathRunAndTheirNeighboursStayClosed(t *testing.T) {
 	m.link(elsewhere+"/env/bin/sh", "/bin/sh")
 	m.write(u+"/.local/bin/interpreted", fmt.Sprintf("#!%s/env/bin/sh\ncat %s\n", elsewhere, m.write(elsewhere+"/env/lib/data", "ok\n")))
 
-	path := "PATH=/usr/bin:/bin"
+	path := []string{"/usr/bin", "/bin"}
 	for dir := range strings.FieldsSeq(`.nvm/versions/node/v22/bin sdk/go/bin go/bin app/venv/bin rails/bin brew/bin
 		.cargo/bin .pyenv/shims .local/bin app/node_modules/.bin bin . team missing`) {
-		path += ":" + filepath.Join(u, dir)
+		path = append(path, filepath.Join(u, dir))
 	}
-	m.box.Environ = append(m.box.Environ, path)
+	m.box.Environ = append(m.box.Environ, "PATH="+strings.Join(path, ":"))
 	closed := strings.Fields(`notes share/photo .npmrc .ssh/id_rsa .cargo/credentials.toml .local/share/keyrings/login .local/share/app/db
 		go/src/project/main.go app/.env app/main.js rails/config/master.key src/tool/.env src/other/f Downloads/taxes team/config/.env`)
 	for _, name := range closed {
@@ -134,12 +134,13 @@ func TestProgramsOnPathRunAndTheirNeighboursStayClosed(t *testing.T) {
 	m.refused(s, `echo >>"$1"`, u+"/go/bin/go-tool")
 }
 
-func TestCargoMayReadAConfigWithoutTokens(t *testing.T) {
+func TestToolsMayReadTheHarmlessConfigAboveThem(t *testing.T) {
 	t.Parallel()
 	m := newConfinedMachine(t)
 	plain, withToken := m.write(m.user+"/.cargo/config.toml", "[build]\njobs = 2\n"), m.write(m.user+"/.cargo/config", "[registry]\ntoken = \"dummy\"\n")
+	editor := m.write(m.user+"/.editorconfig", "")
 	s := m.open()
-	m.works(s, `cat "$1"`, plain)
+	m.works(s, `cat "$1" "$2"`, plain, editor)
 	m.refused(s, `cat "$1"`, withToken)
 }
 

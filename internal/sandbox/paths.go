@@ -108,6 +108,10 @@ func (h *host) readable(env []string) []string {
 func (s *Session) grants(p Place) grants {
 	box := s.sandbox
 	read := slices.Concat(box.userPaths(box.Read), p.Read, []string{s.dir})
+	// Formatters look for these all the way up, and stop at one that they cannot read.
+	for dir := filepath.Dir(s.dir); dir != "/"; dir = filepath.Dir(dir) {
+		read = append(read, filepath.Join(dir, ".editorconfig"))
+	}
 	write := slices.Concat(box.userPaths(box.Write), strings.Fields(devices), []string{s.Home(), s.tmp, box.CacheDir})
 	if p.Writable {
 		write = append(write, s.dir)

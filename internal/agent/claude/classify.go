@@ -30,11 +30,12 @@ func (t *transcript) result(end ending) agent.Result {
 
 // failure returns nil for a turn that succeeded.
 func (t *transcript) failure(end ending) *agent.Failure {
-	if end.stopped != nil && end.stopped.Class == agent.Misconfigured {
+	stopped := end.stopped != nil
+	if stopped && end.stopped.Class == agent.Misconfigured {
 		return end.stopped
 	}
 	// The exit code of a CLI that had to be stopped says nothing about its reply.
-	if t.reply != nil && (end.code == 0 || end.stopped != nil) {
+	if t.reply != nil && (end.code == 0 || stopped) {
 		return nil
 	}
 	if t.last != nil && t.last.IsError {
@@ -44,15 +45,15 @@ func (t *transcript) failure(end ending) *agent.Failure {
 	}
 	stderr := text.Line(end.stderr)
 	switch {
-	case end.stopped != nil && end.stopped.Class == agent.Interrupted:
+	case stopped && end.stopped.Class == agent.Interrupted:
 		return end.stopped
 	case t.limitReached():
 		return failure(agent.UsageLimit, "the subscription's usage limit is reached")
 	case t.last != nil && !t.last.IsError && t.reply == nil:
 		return failure(agent.NoReply, "the agent ended its turn without a reply: %s", t.last.detail())
-	case end.stopped != nil && t.retry != nil:
+	case stopped && t.retry != nil:
 		return failure(cmp.Or(classOfStatus(t.retry.ErrorStatus), agent.Unreachable), "%s, while it retried a request (%s)", end.stopped.Detail, t.retry.Error)
-	case end.stopped != nil:
+	case stopped:
 		return end.stopped
 	case t.last != nil && t.last.IsError:
 		return failure(agent.Crashed, "%s", t.last.detail())
