@@ -68,9 +68,6 @@ type Session struct {
 
 // Open starts a session. It fails if the sandbox is on and this system cannot confine.
 func (s *Sandbox) Open(p Place) (*Session, error) {
-	if !helperCalled.Load() {
-		return nil, errors.New("open sandbox: this program does not call sandbox.Helper")
-	}
 	if !s.Off {
 		if err := Available(); err != nil {
 			return nil, err

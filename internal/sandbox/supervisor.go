@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"runtime"
 	"strconv"
-	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -44,13 +43,12 @@ const (
 	killTimeout = 30 * time.Second
 )
 
-// Without Helper, a supervisor would run the whole program again.
-var helperCalled atomic.Bool
+// Not waiting for main skips the set-up of most other packages, which halves the cost of a command.
+func init() { Helper() }
 
-// Helper must be called first thing in main and in TestMain. If this process was started as part of
-// the sandbox, it does that job and exits; otherwise it returns at once.
+// Helper does the sandbox's job and exits, if this process was started for that. Otherwise it
+// returns at once.
 func Helper() {
-	helperCalled.Store(true)
 	if len(os.Args) < 3 {
 		return
 	}
