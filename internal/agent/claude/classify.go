@@ -18,26 +18,25 @@ type ending struct {
 }
 
 func (t *transcript) result(end ending) agent.Result {
-	result := agent.Result{Usage: t.usage(), Model: t.model, Windows: t.windows, Failure: t.failure(end)}
+	result := agent.Result{Usage: t.usage(), Model: t.model, Windows: t.windows}
 	switch {
-	case result.Failure == nil:
+	case end.stopped != nil && end.stopped.Class == agent.Misconfigured:
+		result.Failure = end.stopped
+	// The exit code of a CLI that had to be stopped says nothing about its reply.
+	case t.reply != nil && (end.code == 0 || end.stopped != nil):
 		result.Reply = t.reply
-	case result.Failure.Class == agent.UsageLimit && t.limit.Status != "allowed":
+	default:
+		result.Failure = t.failure(end)
+	}
+	if result.Failure != nil && result.Failure.Class == agent.UsageLimit && t.limit.Status != "allowed" {
 		result.Failure.ResetsAt = t.limit.resetsAt()
 	}
 	return result
 }
 
-// failure returns nil for a turn that succeeded.
+// failure explains a turn that gave no reply, by the most specific cause that is known.
 func (t *transcript) failure(end ending) *agent.Failure {
 	stopped := end.stopped != nil
-	if stopped && end.stopped.Class == agent.Misconfigured {
-		return end.stopped
-	}
-	// The exit code of a CLI that had to be stopped says nothing about its reply.
-	if t.reply != nil && (end.code == 0 || stopped) {
-		return nil
-	}
 	if t.last != nil && t.last.IsError {
 		if class := t.classOf(t.last); class != "" {
 			return failure(class, "%s", t.last.detail())
