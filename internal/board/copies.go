@@ -38,8 +38,8 @@ func (p Place) weight() int { return slices.Index([]Place{Archive, Backlog, Spri
 // maxTitleWords bounds the comparison of two titles.
 const maxTitleWords = 40
 
-// sameStory compares titles. A line that only lists a story may shorten its title, and one of two
-// copies with the same body may have been given a new one.
+// sameStory compares titles. A copy may shorten the title, a line that only lists a story may reword
+// it a little, and one of two copies with the same body may have been given a new one.
 func sameStory(a, b *entry) bool {
 	short, long := wordsOf(a.Title), wordsOf(b.Title)
 	if len(short) == 0 || len(long) == 0 || slices.Equal(short, long) {
@@ -48,8 +48,9 @@ func sameStory(a, b *entry) bool {
 	if a.doc == b.doc && a.lines[0].item == b.lines[0].item && a.section.sprint == b.section.sprint {
 		return false
 	}
-	if a.hasBody() && b.hasBody() {
-		return a.Description == b.Description && slices.Equal(a.Criteria, b.Criteria)
+	bothFull := a.hasBody() && b.hasBody()
+	if bothFull && a.Description == b.Description && slices.Equal(a.Criteria, b.Criteria) {
+		return true
 	}
 	if len(short) > len(long) {
 		short, long = long, short
@@ -63,7 +64,7 @@ func sameStory(a, b *entry) bool {
 			shared++
 		}
 	}
-	return 3*shared >= 2*len(short)
+	return shared == len(short) || !bothFull && 3*shared >= 2*len(short)
 }
 
 // first returns the first copy that matches, or else the first of all.

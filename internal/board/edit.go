@@ -153,31 +153,33 @@ func cleanName(name string) string {
 	return name
 }
 
-// onto returns what an entry should say after the edit. A copy that is silent on a field stays so,
-// unless it is the fullest; but every copy takes the status, so that none is left stale.
-func (edit Edit) onto(e *entry, fullest bool) Story {
-	s := e.Story
-	set := func(field *string, value string) {
-		if fullest || *field != "" {
-			*field = value
+// onto returns what each copy should say after the edit. A field changes wherever it is stated, or else
+// in the fullest copy; but every copy takes the status, so that none is left stale.
+func (edit Edit) onto(c copies) []Story {
+	wants := make([]Story, len(c))
+	for i, e := range c {
+		wants[i] = e.Story
+		if edit.Status != "" && (e.Status != "" || edit.Status != Todo || e.status.unknown != "" || e.doc.place == Archive) {
+			wants[i].Status = edit.Status
 		}
 	}
-	if edit.Status != "" && (s.Status != "" || edit.Status != Todo || e.status.unknown != "" || e.doc.place == Archive) {
-		s.Status = edit.Status
+	set := func(given bool, states func(*entry) bool, change func(*Story)) {
+		for i, e := range c {
+			if given && states(e) {
+				change(&wants[i])
+			}
+		}
+		if given && !slices.ContainsFunc(c, states) {
+			change(&wants[slices.Index(c, c.fullest())])
+		}
 	}
-	if edit.Priority != "" && (fullest || s.Priority != "") {
-		s.Priority = edit.Priority
-	}
-	set(&s.Title, cmp.Or(edit.Title, s.Title))
-	set(&s.Assigned, cmp.Or(edit.Assigned, s.Assigned))
-	set(&s.Area, cmp.Or(edit.Area, s.Area))
-	set(&s.Description, *cmp.Or(edit.Description, &s.Description))
-	set(&s.Reason, *cmp.Or(edit.Reason, &s.Reason))
-	if edit.Criteria != nil && (fullest || len(s.Criteria) > 0) {
-		s.Criteria = *edit.Criteria
-	}
-	if edit.DependsOn != nil && (fullest || e.has(dependsLabel)) {
-		s.DependsOn = *edit.DependsOn
-	}
-	return s
+	set(edit.Title != "", func(e *entry) bool { return e.Title != "" }, func(s *Story) { s.Title = edit.Title })
+	set(edit.Priority != "", func(e *entry) bool { return e.priority.source != unstated }, func(s *Story) { s.Priority = edit.Priority })
+	set(edit.Assigned != "", func(e *entry) bool { return e.Assigned != "" }, func(s *Story) { s.Assigned = edit.Assigned })
+	set(edit.Area != "", func(e *entry) bool { return e.Area != "" }, func(s *Story) { s.Area = edit.Area })
+	set(edit.Description != nil, func(e *entry) bool { return e.Description != "" }, func(s *Story) { s.Description = *edit.Description })
+	set(edit.Reason != nil, func(e *entry) bool { return e.Reason != "" }, func(s *Story) { s.Reason = *edit.Reason })
+	set(edit.Criteria != nil, func(e *entry) bool { return len(e.Criteria) > 0 }, func(s *Story) { s.Criteria = *edit.Criteria })
+	set(edit.DependsOn != nil, func(e *entry) bool { return e.has(dependsLabel) }, func(s *Story) { s.DependsOn = *edit.DependsOn })
+	return wants
 }

@@ -30,6 +30,8 @@ func TestEditsChangeOnlyWhatTheyMust(t *testing.T) {
 		"reopened":       {"- [x] ~~STORY-1: A~~\n", Edit{Status: Todo}, "- [ ] STORY-1: A\n"},
 		"to its section": {"## TODO\n- [ ] STORY-1: A\n- [ ] STORY-2: B\n\n## DONE\n- [x] STORY-3: C\n", Edit{Status: Done},
 			"## TODO\n- [ ] STORY-2: B\n\n## DONE\n- [x] STORY-3: C\n- [x] STORY-1: A\n"},
+		"above an underlined heading": {"## TODO\n- [ ] STORY-1: A\n\n## DONE\nSTORY-2: B\n---\n", Edit{Status: Done},
+			"## TODO\n\n## DONE\n- [x] STORY-1: A\n\nSTORY-2: B\n---\n"},
 		"no such section": {"## TODO\n- [ ] STORY-1: A\n", Edit{Status: Done}, "## TODO\n- [x] STORY-1: A\n  - **Status**: DONE\n"},
 		"criteria keep ticks": {"### STORY-1: A\nAC:\n* [x] one\n* [ ] two\n\nNote\n", Edit{Criteria: &[]string{"one", "three"}},
 			"### STORY-1: A\nAC:\n- [x] one\n- [ ] three\n\nNote\n"},

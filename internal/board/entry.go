@@ -57,11 +57,14 @@ type doubt struct {
 	text string
 }
 
+// maxFields is how many fields a story can have. Any more are text.
+const maxFields = 200
+
 func (e *entry) read(lines []line) {
 	e.lines, e.roles = lines, make([]role, len(lines))
 	e.ID, e.Title = e.id, e.title(&lines[0])
 	e.fields, e.Criteria = make([]field, 0, 6), make([]string, 0, 4)
-	for i := 1; i < len(lines); i++ {
+	for i := 1; i < len(lines) && len(e.fields) < maxFields; i++ {
 		i = e.readFields(i)
 	}
 	e.fields = append(e.fields, e.tags...)
@@ -83,8 +86,10 @@ func (e *entry) readFields(i int) int {
 	}
 	f := &e.fields[known]
 	value := e.lines[i].text[f.from:f.to]
-	repeated := slices.ContainsFunc(e.fields[:known], func(other field) bool { return other.label == f.label })
-	if f.label.ofHeader() && !f.shared || repeated && (f.label == statusLabel || f.label == priorityLabel) && !f.label.accepts(value, true) {
+	// A second "Status: 404" is part of the text.
+	stray := (f.label == statusLabel || f.label == priorityLabel) && !f.label.accepts(value, true) &&
+		slices.ContainsFunc(e.fields[:known], func(other field) bool { return other.label == f.label })
+	if stray || f.label.ofHeader() && !f.shared {
 		e.fields = e.fields[:known]
 		return i
 	}
@@ -112,9 +117,9 @@ func (e *entry) continues(f *field) bool {
 }
 
 func (e *entry) field(name label) (field, bool) {
-	for _, f := range e.fields {
-		if f.label == name {
-			return f, true
+	for i := range e.fields {
+		if e.fields[i].label == name {
+			return e.fields[i], true
 		}
 	}
 	return field{}, false

@@ -173,14 +173,13 @@ func (l label) ofHeader() bool { return l == goalLabel || l == startLabel || l =
 
 // readName reads a role or an area without its decoration or a remark.
 func readName(value string) string {
-	if !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLower(r) && !isDigit(r) }) && !saysNone(value) {
-		return value
+	if strings.ContainsFunc(value, isDecoration) {
+		value, _, _ = strings.Cut(withoutRemarks(value), "<!--")
+		for _, dash := range []string{" — ", " – ", " - "} {
+			value, _, _ = strings.Cut(value, dash)
+		}
+		value = strings.TrimFunc(oneLine(value), func(r rune) bool { return isOrnament(r) || strings.ContainsRune("*_`@\\\"'", r) })
 	}
-	value, _, _ = strings.Cut(withoutRemarks(value), "<!--")
-	for _, dash := range []string{" — ", " – ", " - "} {
-		value, _, _ = strings.Cut(value, dash)
-	}
-	value = strings.TrimFunc(oneLine(value), func(r rune) bool { return isOrnament(r) || strings.ContainsRune("*_`@\\\"'", r) })
 	if saysNone(value) {
 		return ""
 	}

@@ -2,7 +2,6 @@ package board
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -31,7 +30,9 @@ func (h head) named() bool { return h.id.ours() || h.id.canBeStory() && h.separa
 // leadingID returns the id with which a line starts, its length, and the decoration before it.
 func leadingID(l *line) (id ID, n int, lead string) {
 	words := l.words()
-	lead = words[:prefixLen(words, func(r rune) bool { return isEmphasis(r) || r == '~' || r == '[' || r == '`' || r == '#' || isOrnament(r) })]
+	lead = words[:prefixLen(words, func(r rune) bool {
+		return isEmphasis(r) || r == '~' || r == '[' || r == '`' || r == '#' || isOrnament(r)
+	})]
 	id, n = scanID(words[len(lead):])
 	return id, n, lead
 }
@@ -115,7 +116,6 @@ func (h *head) trimTitle(l *line, open string) {
 			open, end = open[1:], len(title)-1
 		case string(last) == checkMark:
 			h.checked, end = true, len(title)-size
-		case unicode.IsLower(last):
 		case last == '~' || last == '*':
 			if mark := strings.Repeat(string(last), 2); len(title) > 4 && strings.HasPrefix(title, mark) && strings.Index(title[2:], mark) == len(title)-4 {
 				h.from, end, h.struck = h.from+2, len(title)-4, h.struck || last == '~'
@@ -138,10 +138,10 @@ func (h *head) trimTitle(l *line, open string) {
 func (h *head) trailingTag(l *line, title string) int {
 	for _, pair := range [...][2]string{{"(", ")"}, {"[", "]"}, {"（", "）"}, {" — ", ""}, {" – ", ""}, {" - ", ""}} {
 		inside, ok := strings.CutSuffix(title, pair[1])
-		if !ok {
+		if !ok || !strings.Contains(inside, pair[0]) {
 			continue
 		}
-		if at := strings.LastIndex(inside, pair[0]); at >= 0 && h.tag(l.text, h.from+at+len(pair[0]), h.from+len(inside), l.item && pair[1] != "") {
+		if at := strings.LastIndex(inside, pair[0]); h.tag(l.text, h.from+at+len(pair[0]), h.from+len(inside), l.item && pair[1] != "") {
 			return at
 		}
 	}

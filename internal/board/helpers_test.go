@@ -1,7 +1,6 @@
 package board
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -85,19 +84,19 @@ func same[T any](t testing.TB, got, want T) {
 func summary(b *Board) string {
 	var lines []string
 	for _, s := range b.Stories {
-		l := fmt.Sprint(s.ID, " ", s.Status, " ", s.Priority, " ", s.Title)
+		parts := []string{string(s.ID), string(s.Status), string(s.Priority), s.Title}
 		for _, extra := range [][2]string{
-			{" @", s.Assigned}, {" #", s.Area}, {" <", joinIDs(s.DependsOn)}, {" ?", s.Reason},
-			{" :", s.Description}, {" =", strings.Join(s.Criteria, ";")},
+			{"@", s.Assigned}, {"#", s.Area}, {"<", joinIDs(s.DependsOn)}, {"?", s.Reason},
+			{":", s.Description}, {"=", strings.Join(s.Criteria, ";")},
 		} {
 			if extra[1] != "" {
-				l += extra[0] + extra[1]
+				parts = append(parts, extra[0]+extra[1])
 			}
 		}
 		if s.Troubled {
-			l += " !"
+			parts = append(parts, "!")
 		}
-		lines = append(lines, l)
+		lines = append(lines, strings.Join(parts, " "))
 	}
 	return strings.Join(lines, " | ")
 }

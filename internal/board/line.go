@@ -28,8 +28,8 @@ const (
 )
 
 func splitLines(content string) []line {
-	lines := make([]line, 0, strings.Count(content, "\n")+1)
 	hasCR := strings.Contains(content, "\r")
+	lines := make([]line, 0, strings.Count(content, "\n")+strings.Count(content, "\r")+1)
 	for content != "" {
 		end := strings.IndexByte(content, '\n')
 		if hasCR {
@@ -42,9 +42,10 @@ func splitLines(content string) []line {
 		if strings.HasPrefix(content[end:], "\r\n") {
 			next++
 		}
-		l := newLine(content[:end])
-		l.eol, content = content[end:next], content[next:]
-		lines = append(lines, l)
+		lines = lines[:len(lines)+1]
+		l := &lines[len(lines)-1]
+		l.text, l.eol, content = content[:end], content[end:next], content[next:]
+		l.readMarks()
 	}
 	return lines
 }
@@ -59,8 +60,14 @@ func newLines(texts ...string) []line {
 
 func newLine(text string) line {
 	l := line{text: text}
+	l.readMarks()
+	return l
+}
+
+func (l *line) readMarks() {
+	text := l.text
 	if text == "" || isASCIILetter(rune(text[0])) || strings.HasPrefix(text, "**") && len(text) > 2 && isASCIILetter(rune(text[2])) {
-		return l
+		return
 	}
 	rest := trimStart(text)
 	for _, r := range text[:len(text)-len(rest)] {
@@ -84,7 +91,6 @@ func newLine(text string) line {
 		l.box, rest = cutBox(rest)
 	}
 	l.content = len(text) - len(rest)
-	return l
 }
 
 func trimStart(s string) string { return s[prefixLen(s, unicode.IsSpace):] }
@@ -137,7 +143,7 @@ func isRule(s string) bool {
 
 func (l *line) words() string { return l.text[l.content:] }
 func (l *line) blank() bool   { return l.content == len(l.text) && !l.item && !l.quoted && l.level == 0 }
-func (l *line) rule() bool    { return l.plain() && isRule(l.words()) }
+func (l *line) rule() bool    { return isRule(l.words()) && l.plain() }
 
 // plain reports whether the line is ordinary paragraph text.
 func (l *line) plain() bool {

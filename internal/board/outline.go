@@ -265,7 +265,7 @@ func (list *leadIn) see(l *line, gap bool) {
 	case l.box == 0 && (l.level > 0 || isBareLabel(l)):
 		*list = leadIn{active: true}
 	case l.item:
-		list.active = list.active && !(gap && list.begun)
+		list.active = list.active && (!gap || !list.begun)
 		list.begun, list.boxes = true, l.box != 0
 	case l.indent == 0:
 		list.active = false

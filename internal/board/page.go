@@ -1,5 +1,7 @@
 package board
 
+import "strings"
+
 // A page puts the lines of a document together with its planned changes.
 type page struct {
 	doc         *document
@@ -88,6 +90,11 @@ func (p *page) putEntry(e *entry) {
 }
 
 func (p *page) put(lines ...line) {
+	// An underlined heading is one only at the start of a paragraph.
+	underlined := lines[0].level > 0 && !strings.HasPrefix(trimStart(lines[0].text), "#")
+	if underlined && !p.endsBlank() && p.lines[len(p.lines)-1].level == 0 {
+		p.wantGap = true
+	}
 	switch blank := lines[0].blank(); {
 	case p.cutGap && blank && p.endsBlank():
 		return

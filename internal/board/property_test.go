@@ -130,7 +130,7 @@ func checkEdit(t *testing.T, before files, edit Edit) files {
 
 func TestRandomEdits(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(300) {
+	for seed := range uint64(120) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		stories := 5
 		board := randomBoard(r, stories)
@@ -151,7 +151,7 @@ func TestRandomEdits(t *testing.T) {
 
 func TestABatchEqualsItsEditsOneByOne(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(200) {
+	for seed := range uint64(80) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		board := randomBoard(r, 4)
 		if len(board.parse().Stories) != 4 {

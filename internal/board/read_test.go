@@ -94,6 +94,7 @@ func TestReading(t *testing.T) {
 		"a field beats its section": {"", "## TODO\n### STORY-1: A\nStatus: review\n### STORY-2: B [P0] (DONE)", "STORY-1 REVIEW MEDIUM A | STORY-2 DONE CRITICAL B"},
 		"the sprint wins": {"## LOW\n### STORY-001: Set up development tools\n**Status**: TODO\n\nText\n- [ ] one", "## DONE\n- [x] STORY-1: Set up dev tools (PO)",
 			"STORY-001 DONE LOW Set up development tools @PO :Text =one"},
+		"a shortened copy":       {"### STORY-1: Export reports as CSV\n- [ ] one", "### STORY-1: CSV export\n- [ ] two", "STORY-1 TODO MEDIUM CSV export =two"},
 		"the latest sprint wins": {"", "# Sprint 2\n## DONE\n- [x] STORY-1: A\n# Sprint 1\n## TODO\n- [ ] STORY-1: A", "STORY-1 DONE MEDIUM A"},
 		"bullet form": {"- **STORY-1**: A\n  - *As a* user\n  - **Acceptance criteria:**\n    - [ ] one\n      goes on\n    - two\n  - Note", "",
 			"STORY-1 TODO MEDIUM A :- *As a* user\n- Note =one goes on;two"},
@@ -156,6 +157,16 @@ func TestProblems(t *testing.T) {
 			}
 			same(t, b.Highest("STORY"), 9)
 		})
+	}
+}
+
+func TestTwoStoriesWithOneIDBothStay(t *testing.T) {
+	for _, sprint := range []string{"- [ ] STORY-1: Add login\n", "### STORY-1: Add export as PDF\n- [ ] two\n"} {
+		before := files{backlogFile: "### STORY-1: Add export as CSV\n- [ ] one\n", sprintFile: sprint}
+		same(t, len(before.parse().Problems), 1)
+		after, err := before.edited(Edit{ID: "STORY-1", Place: Archive})
+		must(t, err)
+		same(t, after, before)
 	}
 }
 

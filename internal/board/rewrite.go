@@ -201,7 +201,7 @@ func (e *entry) withAssigned(want Story) []line {
 		return nil
 	}
 	if f, ok := e.field(assignedLabel); ok && f.line == 0 && !isOwner(want.Assigned) {
-		return e.withField(assignedLabel, "@"+want.Assigned)
+		return e.withField(assignedLabel, "@"+want.Assigned) // The @ tells it from the end of the title.
 	}
 	return e.withField(assignedLabel, want.Assigned)
 }

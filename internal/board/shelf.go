@@ -106,9 +106,9 @@ func (s *shelf) apply(edit Edit) error {
 		return nil
 	}
 	// While two stories share an id neither moves, or the id would come to mean the other.
-	mayMove, fullest := len(strangers) == 0, c.fullest()
-	for _, e := range c {
-		want := edit.onto(e, e == fullest)
+	mayMove := len(strangers) == 0
+	for i, want := range edit.onto(c) {
+		e := c[i]
 		if mayMove && want.Status != e.Status {
 			e = s.resection(e, want)
 		}
@@ -135,7 +135,10 @@ func (s *shelf) add(story Story, laterTitle string) error {
 	if slices.ContainsFunc(s.entries[story.ID.key()], func(e *entry) bool { return e.Title == edit.Title || laterTitle != "" && e.Title == laterTitle }) {
 		return nil
 	}
-	want := edit.onto(&entry{Story: Story{ID: story.ID, Status: Todo}}, true)
+	want := Story{
+		ID: story.ID, Title: edit.Title, Status: edit.Status, Priority: edit.Priority, Assigned: edit.Assigned, Area: edit.Area,
+		DependsOn: *edit.DependsOn, Description: *edit.Description, Criteria: *edit.Criteria, Reason: *edit.Reason,
+	}
 	e := readAlone(new(entry).asBlock(want, false), section{})
 	if e == nil || !e.says(want) {
 		return fmt.Errorf("%s cannot be written so that it reads back the same", story.ID)
@@ -180,7 +183,7 @@ func (s *shelf) move(k key, place Place) error {
 	if c.statusEntry().status.unknown != "" {
 		keeper, want.Status = c.statusEntry(), ""
 	}
-	if keeper.priority.unknown != "" {
+	if c.priorityEntry().priority.unknown != "" && keeper.priority.unknown != "" {
 		want.Priority = ""
 	}
 	want.ID = keeper.ID

@@ -152,16 +152,16 @@ func firstPhrase[T ~string](s string, named func(words string, alone bool) T) (v
 			}
 		}
 	}
-	words := ""
+	var words strings.Builder
 	for at, count := from, 0; count < 4; count++ {
 		end := at + prefixLen(s[at:], isWordy)
 		if end == at {
 			break
 		}
-		words += strings.ToLower(s[at:end])
+		words.WriteString(strings.ToLower(s[at:end]))
 		at = end + prefixLen(s[end:], func(r rune) bool { return strings.ContainsRune(" _-'’\u00a0\\", r) })
 		alone := prefixLen(s[at:], isWordy) == 0 || at-end > 1
-		if found := named(words, alone); found != "" {
+		if found := named(words.String(), alone); found != "" {
 			value, to = found, end
 		}
 	}
@@ -219,7 +219,7 @@ func prefixLen(s string, match func(rune) bool) int {
 
 func isDigit(r rune) bool       { return '0' <= r && r <= '9' }
 func isASCIILetter(r rune) bool { return 'a' <= r|0x20 && r|0x20 <= 'z' }
-func isWordy(r rune) bool       { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+func isWordy(r rune) bool       { return isASCIILetter(r) || unicode.IsLetter(r) || unicode.IsDigit(r) }
 func isDecoration(r rune) bool  { return !isWordy(r) }
 func isEmphasis(r rune) bool    { return r == '*' || r == '_' }
 
