@@ -43,7 +43,7 @@ func (w *Worktree) flatten(ctx context.Context, nested []string) error {
 		dirs[i] = "." + strings.TrimPrefix(filepath.Dir(dotGit), w.Dir())
 	}
 	ignored, err := w.git.input(feed(dirs)).read(ctx, "check-ignore", "--no-index", "-z", "--stdin")
-	if err != nil && !exitedWith(err, 1) {
+	if err != nil && !answeredNo(err) {
 		return err
 	}
 	// git enters a submodule even where a pattern matches it.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -123,7 +124,7 @@ func readRaw(out *bufio.Reader) (changes []rawChange, err error) {
 		change.path = next()
 		changes = append(changes, change)
 	}
-	if err == io.EOF { //nolint:errorlint // readers return it bare
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return changes, err

@@ -64,9 +64,19 @@ func (e *GitError) Error() string {
 	return fmt.Sprintf("git %s: exit status %d: %s", e.Command, e.ExitCode, text.Line(e.Stderr))
 }
 
-func exitedWith(err error, code int) bool {
+// answeredNo reports exit status 1, by which git says "no", "not found" or "conflict".
+func answeredNo(err error) bool {
 	failure, ok := errors.AsType[*GitError](err)
-	return ok && failure.ExitCode == code
+	return ok && failure.ExitCode == 1
+}
+
+func gitSaid(err error, phrases ...string) bool {
+	failure, ok := errors.AsType[*GitError](err)
+	return ok && containsAny(failure.Stderr, phrases...)
+}
+
+func refusedToOverwrite(err error) bool {
+	return gitSaid(err, "would be overwritten", "would be removed", "would lose untracked")
 }
 
 // read runs a command that changes nothing, and returns its output without the last line end.

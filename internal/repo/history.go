@@ -50,7 +50,7 @@ func (r *Repo) Contains(ctx context.Context, tip, ancestor Commit) (bool, error)
 		return near, err
 	}
 	_, err := r.local.read(ctx, "merge-base", "--is-ancestor", "--end-of-options", string(ancestor), string(tip))
-	if exitedWith(err, 1) {
+	if answeredNo(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -71,7 +71,7 @@ func (r *Repo) isAtOrBefore(tip, c Commit) (bool, error) {
 // MergeBase returns the newest common ancestor of two commits, or "" if they have none.
 func (r *Repo) MergeBase(ctx context.Context, a, b Commit) (Commit, error) {
 	base, err := r.local.read(ctx, "merge-base", "--end-of-options", string(a), string(b))
-	if exitedWith(err, 1) {
+	if answeredNo(err) {
 		return "", nil
 	}
 	return Commit(base), err

@@ -125,19 +125,19 @@ func (w *Worktree) applyUndoably(ctx context.Context, s *state, command []string
 		}
 	}
 	conflicts, err := w.apply(ctx, command)
-	if failure, ok := errors.AsType[*GitError](err); ok {
-		if containsAny(failure.Stderr, "would be overwritten", "would be removed", "would lose untracked") {
-			err = fmt.Errorf("%w: %w", ErrDirty, err)
-		}
+	if refusedToOverwrite(err) {
+		err = fmt.Errorf("%w: %w", ErrDirty, err)
+	}
+	if err != nil {
 		return nil, errors.Join(err, w.rollBack(ctx, s))
 	}
-	return conflicts, err
+	return conflicts, nil
 }
 
 // apply runs a merge or revert, and returns the paths in conflict.
 func (w *Worktree) apply(ctx context.Context, command []string) ([]string, error) {
 	failure := w.git.do(ctx, command...)
-	if !exitedWith(failure, 1) {
+	if !answeredNo(failure) {
 		return nil, failure
 	}
 	out, err := w.git.read(ctx, "ls-files", "--unmerged", "-z")

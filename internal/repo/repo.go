@@ -75,7 +75,8 @@ type Repo struct {
 	brought bool
 	remote  remote
 
-	moving sync.Mutex // held while main or the remote changes
+	moving  sync.Mutex // held while main changes
+	sparing sync.Mutex // held while the spare worktree changes hands
 }
 
 // Main returns the branch that stories land on.

@@ -95,7 +95,7 @@ func (r *Repo) adopt(ctx context.Context) error {
 		follows = "" // nobody who names a branch of their own expects another to be merged into it
 	}
 	current, err := r.local.read(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
-	if err != nil && !exitedWith(err, 1) {
+	if err != nil && !answeredNo(err) {
 		return err
 	}
 	if err := r.inherit(ctx, theirs, Commit(current)); err != nil {

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// errBehind means that the remote's branch is not where a push expected it.
-var errBehind = errors.New("the remote's branch has other commits")
+// errBehind means that someone else has moved the branch that we were about to move.
+var errBehind = errors.New("the branch has other commits")
 
 func (r *Repo) pushes() bool { return r.HasRemote() && !r.options.NoPush }
 

@@ -2,7 +2,6 @@ package repo
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -123,12 +122,15 @@ func (r *Repo) advance(ctx context.Context, from, to Commit) error {
 		return r.moveRef(ctx, r.main.ref(), from, to)
 	}
 	err := g.with("branch."+string(r.main)+".mergeOptions", "").do(ctx, "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", string(to))
+	if gitSaid(err, "Not possible to fast-forward") {
+		return errBehind // the person has committed in the meantime
+	}
 	return asLocalEdits(g, err)
 }
 
 func asLocalEdits(g git, err error) error {
-	if failure, ok := errors.AsType[*GitError](err); ok {
-		return editsInTheWay(g.workTree, "("+failure.Error()+")")
+	if refusedToOverwrite(err) || gitSaid(err, "not uptodate", "index.lock': File exists", "unmerged", "resolve your current index") {
+		return editsInTheWay(g.workTree, "("+err.Error()+")")
 	}
 	return err
 }

@@ -112,6 +112,9 @@ func (w *Worktree) openOn(ctx context.Context, b Branch, from Commit) error {
 		if err := ensureFile(w.gitFile(unfilledMark), ""); err != nil {
 			return err
 		}
+		if err := w.takeSpare(); err != nil {
+			return err
+		}
 	}
 	if err := w.repo.ensureBranch(ctx, b, from); err != nil {
 		return err
@@ -216,6 +219,9 @@ func (r *Repo) Remove(ctx context.Context, name string) error {
 	// Without the mark, the files that a crash left undeleted would pass for someone's work.
 	if w.hasFiles() {
 		if err := ensureFile(w.gitFile(unfilledMark), ""); err != nil {
+			return err
+		}
+		if err := w.keepAsSpare(); err != nil {
 			return err
 		}
 	}

@@ -156,3 +156,14 @@ func TestResetKeepsOnlyTheNamedPaths(t *testing.T) {
 	h.stages(w, want...)
 	h.shows(w.Dir(), "ls | xargs", "a a_test b node_modules out tests")
 }
+
+func TestALargeWorktreeIsRecycledWithoutATrace(t *testing.T) {
+	// Long paths make a large index out of few files.
+	h := started(t, `echo 1 > a; echo out > .gitignore; long=$(printf %0240d 0); mkdir -p $long/$long; cd $long/$long; seq 500 | xargs touch`)
+	h.story("s1", "echo 2 | tee a committed")
+	h.sh("worktrees/s1", "echo 3 | tee a out untracked")
+	h.ok(h.Remove(t.Context(), "s1"))
+	h.equal(must(h.Worktrees()), []string{})
+	h.shows("worktrees", "ls -A", spareDir)
+	h.shows(h.worktree("s2").Dir(), "git status -sb --ignored; cat a; ls -A ..", "## ai-team/s2", "1", "s2")
+}

@@ -1,0 +1,43 @@
+package repo
+
+import (
+	"os"
+	"path/filepath"
+
+	"aiteam/internal/durable"
+)
+
+// In a large repository, writing and deleting every file is most of what a story costs. So the files
+// of one removed worktree are kept, and the next new one has only to be put right.
+const (
+	spareDir        = ".spare"
+	spareIndex      = "spare-index"
+	largeIndexBytes = 256 << 10 // about 3,000 files
+)
+
+func (w *Worktree) spare() string { return filepath.Join(filepath.Dir(w.Dir()), spareDir) }
+
+func (w *Worktree) keepAsSpare() error {
+	w.repo.sparing.Lock()
+	defer w.repo.sparing.Unlock()
+	if index, err := os.Stat(w.gitFile("index")); err == nil && index.Size() >= largeIndexBytes && !present(w.spare()) {
+		if err := durable.Rename(w.gitFile("index"), w.repo.ownFile(spareIndex)); err != nil {
+			return err
+		}
+		return durable.Rename(w.Dir(), w.spare())
+	}
+	return nil
+}
+
+// takeSpare must be followed by fill, which needs no match between the files and the index.
+func (w *Worktree) takeSpare() error {
+	w.repo.sparing.Lock()
+	defer w.repo.sparing.Unlock()
+	if present(w.Dir()) || !present(w.spare()) {
+		return nil
+	}
+	if err := durable.Rename(w.spare(), w.Dir()); err != nil || !present(w.repo.ownFile(spareIndex)) {
+		return err
+	}
+	return durable.Rename(w.repo.ownFile(spareIndex), w.gitFile("index"))
+}
