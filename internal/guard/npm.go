@@ -82,9 +82,9 @@ func (t tracer) packageScript(manifest, glob string, from caller) {
 		names = []string{"preinstall", "install", "postinstall"}
 	}
 	for _, name := range names {
-		switch {
-		case before[name] == after[name]:
-		case before[name] == "":
+		switch before[name] {
+		case after[name]:
+		case "":
 			t.flag(manifest, from, "adds the script "+name)
 		default:
 			t.flag(manifest, from, "changes the script "+name)

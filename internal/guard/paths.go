@@ -17,7 +17,7 @@ var (
 		`.[_.](?:test|unittest)\.`+codeExtensions+`$`, `.[-_]tests?\.(?:sh|bash|py|rs|[cm]?[jt]s)$`,
 		`.[.-](?:spec|cy|e2e)\.[cm]?[jt]sx?$`, `._spec\.(?:rb|lua|sh)$`,
 		`^tests?\.(?:py|sh|bash|rs|[cm]?[jt]s)$`,
-		`[a-z0-9](?:Tests?|IT)\.(?:java|kt|scala|groovy|cs|fs|swift|php)$`, `[a-z0-9]Spec\.(?:scala|groovy|hs)$`,
+		`(?:.Tests?|[a-z0-9]IT)\.(?:java|kt|scala|groovy|cs|fs|swift|php)$`, `[a-z0-9]Spec\.(?:scala|groovy|hs)$`,
 		`.\.(?:bats|feature|tftest\.hcl)$`,
 	)
 	testHelperName = pattern(`^conftest\.py$`, `^(?:spec|rails|test)_helper\.`, `\.(?:snap|golden)$`)

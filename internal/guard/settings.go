@@ -23,6 +23,9 @@ var (
 	// checkingSection begins the part of a shared file that sets up a test runner or a linter.
 	checkingSection = pattern(`^\[(?:tool[.:])?(?:pytest|coverage|ruff|flake8|pylint|mypy|pyright)`)
 
+	// collectionControl is what in a conftest.py is a setting; the rest is fixtures.
+	collectionControl = pattern(`(?m)^[ \t]*(?:collect_ignore\w* *(?:\+?= *\[[^\]]*\]|.*)|def pytest_\w+)`)
+
 	// The keys of a file's settings, by how they make a check run less.
 	excludingKey = pattern(`(?i)ignore|exclu|^(?:skip|omit|disable|deselect|norecursedirs|grep|testNamePattern|passWithNoTests)`)
 	selectingKey = pattern(`(?i)^(?:testpaths|python_(?:files|classes|functions)|test(?:Match|Regex|Dir)|roots|spec(?:Pattern)?|include|(?:extend-)?select|enable)$`)
@@ -39,7 +42,7 @@ var (
 	switchOff = pattern(
 		`(?m)(?:^|[\s"'=\[])(-[km] ?["']?[\w ]+|--(?:ignore(?:-glob)?|deselect|tag|exclude-pattern)[= ]\S+|--(?:co|collect-only|lf|last-failed|no-cov|dry-run)\b)`,
 		`\b(pytest_(?:ignore_collect|collection_modifyitems|runtest_(?:makereport|protocol)|pyfunc_call|sessionfinish))\b`,
-		`(["']?[\w@/-]+["']?: *\[?["']off["'])`, `("?(?:strict\w*|noImplicitAny)"? *[:=] *[fF]alse|"noCheck": *true|default: *none)`)
+		`(["']?[\w@/-]+["']?: *\[?["']off["'])`, `("?(?:strict\w*|noImplicitAny)"? *[:=] *(?i:false)|"noCheck": *true|default: *none)`)
 	// buildSwitchOff are the same in files that mostly describe the build.
 	buildSwitchOff = pattern(
 		`(<(?:skipTests|skipITs|maven\.test\.skip|testFailureIgnore|maven\.test\.failure\.ignore)>\s*true|<exclude>[^<]*Test[^<]*)`,
@@ -75,6 +78,8 @@ func checkingPart(name, source string) string {
 	switch {
 	case ignoreList().MatchString(name):
 		return "ignore: " + strings.Join(statements(source), " ")
+	case name == "conftest.py":
+		return strings.Join(collectionControl().FindAllString(source, -1), "\n")
 	case strings.HasPrefix(name, "vite.config."):
 		_, part, _ := strings.Cut(source, "test:")
 		return part

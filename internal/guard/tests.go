@@ -15,13 +15,14 @@ type testChange struct {
 	before, after suite
 	// pairs maps each old test to the new test of the same name.
 	pairs map[*testCase]*testCase
+	// added are the new tests that have no pair.
+	added []*testCase
 }
 
 // weakenedTests finds existing tests that are deleted, skipped or made to assert less.
 func weakenedTests(p Patch, found reasons) {
 	var changes []testChange
-	// arrivals counts new tests by fingerprint: one of them may be an old test, moved or renamed.
-	arrivals := map[string]int{}
+	departures := map[string]bool{}
 	for _, c := range p.Changes {
 		if c.Binary && c.Kind == repo.Modified || !mayHoldTests(c.Path) && !mayHoldTests(oldPath(c)) {
 			continue
@@ -33,12 +34,23 @@ func weakenedTests(p Patch, found reasons) {
 		if c.Kind != repo.Deleted {
 			change.after = parseSuite(c.Path, p.After.text(c.Path))
 		}
-		for _, arrived := range change.pair() {
-			if arrived.skips == 0 && isCollected(c.Path) && len(newFileSkips(change)) == 0 {
-				arrivals[arrived.fingerprint()]++
+		change.pair()
+		for _, old := range change.before.cases {
+			if change.pairs[old] == nil {
+				departures[old.fingerprint()] = true
 			}
 		}
 		changes = append(changes, change)
+	}
+	// A test that left one place may have arrived in another, or under another name.
+	arrivals := map[string]int{}
+	for _, c := range changes {
+		arrived := slices.DeleteFunc(c.added, func(t *testCase) bool { return !departures[t.fingerprint()] || t.skips() > 0 })
+		if len(arrived) > 0 && isCollected(c.Path) && len(newFileSkips(c)) == 0 {
+			for _, t := range arrived {
+				arrivals[t.fingerprint()]++
+			}
+		}
 	}
 	for _, c := range changes {
 		c.judge(p, arrivals, found)
@@ -48,8 +60,8 @@ func weakenedTests(p Patch, found reasons) {
 // mayHoldTests allows for Rust and Zig, which keep tests beside the code.
 func mayHoldTests(file string) bool { return IsTest(file) || oneOf(extension(file), "rs zig") }
 
-// pair matches old tests with new ones by name, unchanged ones first, and returns the new ones left over.
-func (c *testChange) pair() []*testCase {
+// pair matches old tests with new ones by name, unchanged ones first.
+func (c *testChange) pair() {
 	c.pairs = map[*testCase]*testCase{}
 	taken := map[*testCase]bool{}
 	for _, key := range []func(*testCase) string{
@@ -68,7 +80,7 @@ func (c *testChange) pair() []*testCase {
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(c.after.cases), func(t *testCase) bool { return taken[t] })
+	c.added = slices.DeleteFunc(slices.Clone(c.after.cases), func(t *testCase) bool { return taken[t] })
 }
 
 func (c testChange) judge(p Patch, arrivals map[string]int, found reasons) {
@@ -81,9 +93,10 @@ func (c testChange) judge(p Patch, arrivals map[string]int, found reasons) {
 		case old.name == "TestMain":
 		case now == nil:
 			removed = append(removed, name)
-		case now.skips > old.skips:
+		case now.equal(old):
+		case now.skips() > old.skips():
 			skipped = append(skipped, name)
-		case now.assertions < old.assertions:
+		case now.assertions() < old.assertions():
 			thinned = append(thinned, name)
 		}
 	}
@@ -110,17 +123,21 @@ func (c testChange) judge(p Patch, arrivals map[string]int, found reasons) {
 	if IsTest(old) {
 		found.addNamed(c.Path, "may keep existing tests from running, with", newFileSkips(c))
 	}
-	if plain && len(c.after.cases) == 0 && c.after.rest.assertions < c.before.rest.assertions {
+	if plain && len(c.after.cases) == 0 && c.after.rest.assertions() < c.before.rest.assertions() {
 		found.add(c.Path, "has fewer assertions than before")
 	}
 }
 
 // newFileSkips returns the lines that hide or end the file, less those that it had before.
 func newFileSkips(c testChange) []string {
-	added := slices.Clone(c.after.fileSkips)
-	for _, line := range c.before.fileSkips {
-		if i := slices.Index(added, line); i >= 0 {
-			added = slices.Delete(added, i, i+1)
+	var added []string
+	had := map[string]int{}
+	for _, line := range c.before.lines {
+		had[line]++
+	}
+	for _, line := range c.after.lines {
+		if had[line]--; had[line] < 0 && fileSkipMark().MatchString(line) {
+			added = append(added, line)
 		}
 	}
 	return added

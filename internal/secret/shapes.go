@@ -94,7 +94,7 @@ func privateKeys(text string) []match {
 			continue
 		}
 		at := rules().privateKey.FindStringSubmatchIndex(text[marker.start:])
-		if at == nil {
+		if at == nil || strings.Contains(text[marker.start:marker.start+at[2]], "-END ") {
 			continue
 		}
 		body := strings.TrimSpace(strings.TrimSuffix(text[marker.start+at[2]:marker.start+at[3]], "-----END"))
