@@ -200,29 +200,52 @@ func FuzzBoard(f *testing.F) {
 	for range 40 {
 		f.Add(randomBoard(r, 2)[sprintFile]+agentText(r)+agentText(r), agentText(r))
 	}
-	f.Fuzz(func(t *testing.T, content, words string) {
-		if strings.Contains(content+words, "'''") {
-			return
+	f.Fuzz(checkAnyContent)
+}
+
+func TestScrapsOfMarkdown(t *testing.T) {
+	t.Parallel()
+	scraps := append([]string{
+		"\n", "\n", "\n", "\n\n", "### ", "## ", "- ", "- [ ] ", "  ", "STORY-1", "STORY-2", "\n### STORY-3: ", "\n- STORY-4", ":", ": ", "**", "~~", "*",
+		"(", ")", "[", "]", "`", "|", " - ", "Status", "Reason", "AC", "Depends on", "Sprint", "Goal", "TODO", "HIGH", "x",
+	}, awkward...)
+	r := rand.New(rand.NewPCG(5, 5))
+	for range 3000 {
+		var content strings.Builder
+		for range r.IntN(25) {
+			content.WriteString(pick(r, scraps[:pick(r, 35, len(scraps))]...))
 		}
-		doc := newDocument(sprintFile, []byte(content))
-		if written, err := doc.encode(doc.lines); len(doc.bom) != 2 {
-			must(t, err)
-			same(t, string(written), content)
+		checkAnyContent(t, content.String(), agentText(r))
+	}
+}
+
+func checkAnyContent(t *testing.T, content, words string) {
+	defer func() {
+		if t.Failed() {
+			t.Logf("content %q, words %q", content, words)
 		}
-		board := files{sprintFile: content}
-		before := board.parse()
-		if len(before.Stories) == 0 {
-			return
-		}
-		id := before.Stories[0].ID
-		after, err := board.edited(Edit{ID: id, Status: Review, Description: &words, Title: words, Reason: &words})
-		if err != nil {
-			return
-		}
-		got := contentOf(after.parse())
-		same(t, got[1:], contentOf(before)[1:])
-		if !before.Stories[0].Troubled {
-			same(t, got[0].Description, cleanText(words))
-		}
-	})
+	}()
+	if strings.Contains(content+words, "'''") {
+		return
+	}
+	doc := newDocument(sprintFile, []byte(content))
+	if written, err := doc.encode(doc.lines); len(doc.bom) != 2 {
+		must(t, err)
+		same(t, string(written), content)
+	}
+	board := files{sprintFile: content}
+	before := board.parse()
+	if len(before.Stories) == 0 {
+		return
+	}
+	id := before.Stories[0].ID
+	after, err := board.edited(Edit{ID: id, Status: Review, Description: &words, Title: words, Reason: &words})
+	if err != nil {
+		return
+	}
+	got := contentOf(after.parse())
+	same(t, got[1:], contentOf(before)[1:])
+	if !before.Stories[0].Troubled {
+		same(t, got[0].Description, cleanText(words))
+	}
 }
