@@ -31,7 +31,7 @@ func (j *job) start(ctx context.Context, wrapper, command string, env []string) 
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	p := &process{command: command, cancel: cancel, exited: make(chan struct{})}
-	p.cmd = j.session.Command(ctx, slices.Concat([]string{"CI=true", "NO_COLOR=1"}, env), "sh", args...)
+	p.cmd = j.session.Command(ctx, slices.Concat([]string{"CI=true"}, env), "sh", args...)
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
 	if err := p.cmd.Start(); err != nil {
 		cancel()
