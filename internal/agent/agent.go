@@ -35,6 +35,8 @@ type Request struct {
 	Tools  Tools
 	// ContextDir, if set, lies outside the worktree and holds what the prompt had to cut.
 	ContextDir string
+	// Env holds further KEY=value pairs, such as the addresses of services.
+	Env []string
 
 	Model, Effort, Fallback string
 	MCP                     map[string]MCPServer

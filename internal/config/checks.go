@@ -1,6 +1,11 @@
 package config
 
-import "cmp"
+import (
+	"cmp"
+	"fmt"
+
+	"aiteam/internal/text"
+)
 
 // Checks are the commands of the gate. Each runs with `sh -c` at the top of a clean checkout.
 type Checks struct {
@@ -56,3 +61,6 @@ func (c Checks) Or(other Checks) Checks {
 	}
 	return c
 }
+
+// Digest is the same for checks that do the same.
+func (c Checks) Digest() string { return text.Digest(fmt.Sprintf("%+v", c)) }

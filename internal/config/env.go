@@ -108,15 +108,15 @@ func (e Env) Secrets() []string {
 		if address, err := url.Parse(value); err == nil && address.User != nil {
 			password, _ := address.User.Password()
 			secrets = append(secrets, password)
-		} else if !isSetting(name) {
+		} else if !IsSetting(name) {
 			secrets = append(secrets, value)
 		}
 	}
 	return secrets
 }
 
-// isSetting tells names whose values the product may well hold: an address, a branch, an author.
-func isSetting(name string) bool {
+// IsSetting tells names whose values the product may well hold: an address, a branch, an author.
+func IsSetting(name string) bool {
 	if strings.Contains(name, "WEBHOOK") {
 		return false
 	}

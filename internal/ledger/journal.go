@@ -21,7 +21,7 @@ func (Journal[E]) Done(t Tx, step int64) error {
 
 // Pending returns the entries, oldest first.
 func (Journal[E]) Pending(l *Ledger) ([]E, error) {
-	rows, err := query(l, func(data *[]byte) []any { return []any{data} }, "SELECT entry FROM journal ORDER BY step")
+	rows, err := query(l.db, func(data *[]byte) []any { return []any{data} }, "SELECT entry FROM journal ORDER BY step")
 	if err != nil {
 		return nil, err
 	}

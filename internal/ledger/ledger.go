@@ -81,9 +81,9 @@ func Open(path string) (*Ledger, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	source := url.URL{Scheme: "file", Path: path,
+	address := url.URL{Scheme: "file", Path: path,
 		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"}
-	db, err := sql.Open("sqlite", source.String())
+	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err
 	}
@@ -154,9 +154,14 @@ func (t Tx) insert(statement string, args ...any) (int64, error) {
 	return result.LastInsertId()
 }
 
+// source is the database, or a transaction in it.
+type source interface {
+	Query(statement string, args ...any) (*sql.Rows, error)
+}
+
 // query returns one T for each row; columns says where in a T the row's values go.
-func query[T any](l *Ledger, columns func(*T) []any, statement string, args ...any) ([]T, error) {
-	rows, err := l.db.Query(statement, args...)
+func query[T any](from source, columns func(*T) []any, statement string, args ...any) ([]T, error) {
+	rows, err := from.Query(statement, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read the ledger: %w", err)
 	}

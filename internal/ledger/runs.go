@@ -24,7 +24,7 @@ func (t Tx) EndRun(r Run) error {
 
 // LastRun returns the newest run, or the zero Run if there is none.
 func (l *Ledger) LastRun() (Run, error) {
-	runs, err := query(l, func(r *Run) []any { return []any{&r.ID, &r.Mode, moment{&r.Started}, moment{&r.Ended}, &r.Outcome} },
+	runs, err := query(l.db, func(r *Run) []any { return []any{&r.ID, &r.Mode, moment{&r.Started}, moment{&r.Ended}, &r.Outcome} },
 		"SELECT * FROM runs ORDER BY id DESC LIMIT 1")
 	if len(runs) == 0 {
 		return Run{}, err

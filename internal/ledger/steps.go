@@ -94,7 +94,7 @@ func (l *Ledger) Steps(f Filter) ([]Step, error) {
 	if f.Last == 0 {
 		f.Last = -1
 	}
-	steps, err := query(l, func(s *Step) []any {
+	steps, err := query(l.db, func(s *Step) []any {
 		u := &s.Usage
 		return []any{&s.ID, &s.Run, &s.Kind, &s.Role, &s.Duty, &s.Story, moment{&s.Started}, moment{&s.Ended},
 			&s.Verdict, &s.Cause, &s.Summary, &s.Model, &u.InputTokens, &u.OutputTokens, &u.CacheReadTokens, &u.CacheWriteTokens,
@@ -125,7 +125,7 @@ func (s *Spend) Add(u Usage) {
 
 // SpendSince sums the turns that started at or after the given time.
 func (l *Ledger) SpendSince(since time.Time) (Spend, error) {
-	turns, err := query(l, func(u *Usage) []any {
+	turns, err := query(l.db, func(u *Usage) []any {
 		return []any{&u.InputTokens, &u.OutputTokens, &u.CacheWriteTokens, &u.Cost, &u.Billed}
 	}, "SELECT input_tokens, output_tokens, cache_write_tokens, cost, billed FROM steps WHERE started >= ? AND role != ''", since.UnixMilli())
 	var spend Spend

@@ -17,7 +17,7 @@ func (t Tx) SaveTranscript(step int64, text Transcript) error {
 
 // Transcript returns a step's text, which is empty once it has been pruned.
 func (l *Ledger) Transcript(step int64) (Transcript, error) {
-	found, err := query(l, func(t *Transcript) []any { return []any{&t.System, &t.Prompt, &t.Reply} },
+	found, err := query(l.db, func(t *Transcript) []any { return []any{&t.System, &t.Prompt, &t.Reply} },
 		"SELECT system, prompt, reply FROM transcripts WHERE step = ?", step)
 	if len(found) == 0 {
 		return Transcript{}, err

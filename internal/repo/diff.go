@@ -36,7 +36,8 @@ type Change struct {
 	Path    string
 	OldPath string // set only for Renamed
 	Kind    Kind
-	Size    int64 // of the new content
+	Size    int64  // of the new content
+	Blob    string // the id of the new content
 
 	// These describe the new file or, for Deleted, the old one.
 	Binary, Executable, Symlink, Submodule bool
@@ -131,7 +132,7 @@ func readRaw(out *bufio.Reader) (changes []rawChange, err error) {
 }
 
 func (r *Repo) describe(raw rawChange, patch string, room int) (change Change, err error) {
-	change = Change{Path: raw.path, OldPath: raw.oldPath, Kind: Modified, Patch: patch}
+	change = Change{Path: raw.path, OldPath: raw.oldPath, Kind: Modified, Blob: raw.new.id.String(), Patch: patch}
 	file := raw.new
 	switch {
 	case raw.oldPath != "":

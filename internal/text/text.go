@@ -25,9 +25,13 @@ func ReadBytes(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	return readAll(path, file)
+}
+
+func readAll(name string, r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
 	if len(data) > MaxFileSize {
-		return nil, fmt.Errorf("%s is larger than %d MiB, the most that aiteam reads; move part of it elsewhere", path, MaxFileSize>>20)
+		return nil, fmt.Errorf("%s is larger than %d MiB, the most that aiteam reads; move part of it elsewhere", name, MaxFileSize>>20)
 	}
 	return data, err
 }
@@ -42,8 +46,16 @@ func Decode(data []byte) string {
 // ReadFile returns the text of a file with LF line ends.
 func ReadFile(path string) (string, error) {
 	data, err := ReadBytes(path)
-	return strings.ReplaceAll(Decode(data), "\r\n", "\n"), err
+	return withLineFeeds(data), err
 }
+
+// Read is ReadFile for a stream.
+func Read(name string, r io.Reader) (string, error) {
+	data, err := readAll(name, r)
+	return withLineFeeds(data), err
+}
+
+func withLineFeeds(data []byte) string { return strings.ReplaceAll(Decode(data), "\r\n", "\n") }
 
 // Line folds s into one line that is safe to print on a terminal.
 func Line(s string) string {
@@ -92,4 +104,26 @@ func Shorten(s string, n int) string {
 func Digest(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:8])
+}
+
+// Count writes a number with its noun: 1 story, 2 stories.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	if stem, ok := strings.CutSuffix(noun, "ry"); ok {
+		noun = stem + "rie"
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// ShellWord quotes s, if it needs that, so that sh reads it as one word.
+func ShellWord(s string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-:=,+@", r)
+	}
+	if s != "" && !strings.ContainsFunc(s, special) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }

@@ -126,7 +126,7 @@ func (c *cli) command(ctx context.Context, env []string, args ...string) *exec.C
 }
 
 func turnEnvironment(request agent.Request) []string {
-	env := []string{"AITEAM_ROLE=" + request.Role, "AITEAM_DUTY=" + request.Duty}
+	env := append(slices.Clone(request.Env), "AITEAM_ROLE="+request.Role, "AITEAM_DUTY="+request.Duty)
 	if request.Story != "" {
 		env = append(env, "AITEAM_STORY="+request.Story)
 	}

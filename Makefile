@@ -1,0 +1,43 @@
+CLAUDE_VERSION := 2.1.358
+LINT_VERSION   := 2.12.2
+# Programs for the tests go where any user can read them, since some tests drop root.
+TOOLS ?= $(or $(TMPDIR),/tmp)/aiteam-tools-$(shell id -u)
+CLAUDE_BIN := $(TOOLS)/claude-$(CLAUDE_VERSION)/node_modules/.bin
+LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
+PREFIX ?= $(HOME)/.local
+
+export CGO_ENABLED := 0
+
+.PHONY: build install demo test test-real test-race soak lint
+
+build: ## bin/aiteam, one static binary
+	go build -o bin/aiteam ./cmd/aiteam
+
+install: build ## into $(PREFIX)/bin
+	install -d "$(PREFIX)/bin"
+	install bin/aiteam "$(PREFIX)/bin/aiteam"
+
+demo: build ## a whole cycle with scripted agents
+	bin/aiteam demo
+
+test: ## needs only Go and git
+	go test ./...
+
+test-real: $(CLAUDE_BIN)/claude ## the real Claude Code CLI against a loopback mock; needs npm and python3
+	PATH="$(CLAUDE_BIN):$$PATH" go test -tags real -run '^TestReal' ./...
+
+test-race: ## needs a C compiler
+	CGO_ENABLED=1 go test -race -timeout 40m ./...
+
+soak: ## a crash at every durable write, and 1,000 cycles with faults
+	go test -tags soak -run '^TestSoak' -timeout 60m ./...
+
+lint: $(LINT)
+	go vet -tags real,soak ./...
+	"$(LINT)" run
+
+$(CLAUDE_BIN)/claude:
+	npm install --no-audit --no-fund --prefix "$(TOOLS)/claude-$(CLAUDE_VERSION)" @anthropic-ai/claude-code@$(CLAUDE_VERSION)
+
+$(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint:
+	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"aiteam/internal/board"
+	"aiteam/internal/standin"
+)
+
+// scene is the agents of one script. testdata/README.md describes the commands that use it.
+type scene struct {
+	*standin.Stage
+	// reported is the number of calls that `calls` has printed.
+	reported int
+}
+
+type sceneKey struct{}
+
+func sceneOf(ts *testscript.TestScript) *scene { return ts.Value(sceneKey{}).(*scene) }
+
+// scriptParams runs scripts with agents played by the stand-in, or by the real claude program.
+func scriptParams(dir string, realCLI bool) testscript.Params {
+	return testscript.Params{
+		Dir: dir, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error { return setUpScene(env, realCLI) },
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"agents": cmdAgents, "calls": cmdCalls, "prompt": cmdPrompt, "stories": cmdStories, "exits": cmdExits,
+			"await-hold": func(ts *testscript.TestScript, _ bool, _ []string) { <-sceneOf(ts).Held() },
+			"release":    func(ts *testscript.TestScript, _ bool, _ []string) { sceneOf(ts).Release() },
+		},
+	}
+}
+
+func setUpScene(env *testscript.Env, realCLI bool) error {
+	stage := standin.NewStage()
+	var handler http.Handler = stage
+	if realCLI {
+		handler = stage.Model()
+		if err := hideStandIn(env); err != nil {
+			return err
+		}
+	}
+	server := httptest.NewServer(handler)
+	env.Values[sceneKey{}] = &scene{Stage: stage}
+	env.Defer(func() {
+		server.CloseClientConnections()
+		server.Close()
+		if err := errors.Join(stage.Faults()...); err != nil {
+			env.T().Fatal(err)
+		}
+	})
+	env.Setenv("ANTHROPIC_BASE_URL", server.URL)
+	env.Setenv("CLAUDE_CODE_OAUTH_TOKEN", "dummy-token-for-the-mock")
+	env.Setenv("CLAUDE_CODE_MAX_RETRIES", "0")
+	env.Setenv("HOME", filepath.Join(env.WorkDir, ".user"))
+	env.Setenv("TZ", "UTC")
+	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	stage.Dir, stage.Env = env.WorkDir, env.Vars
+	return os.Mkdir(env.Getenv("HOME"), 0o755)
+}
+
+// hideStandIn puts the directory of the real claude program first on PATH.
+func hideStandIn(env *testscript.Env) error {
+	dirs := filepath.SplitList(env.Getenv("PATH"))
+	for _, dir := range dirs[1:] {
+		if _, err := exec.LookPath(filepath.Join(dir, "claude")); err == nil {
+			env.Setenv("PATH", strings.Join(slices.Insert(dirs, 0, dir), string(filepath.ListSeparator)))
+			return nil
+		}
+	}
+	return errors.New("the real claude program is not on PATH; `make test-real` installs it")
+}
+
+func cmdAgents(ts *testscript.TestScript, _ bool, args []string) {
+	stage := sceneOf(ts)
+	ts.Check(errors.Join(stage.Faults()...))
+	var cues []standin.Cue
+	for _, file := range args {
+		more, err := standin.ParseScript(ts.ReadFile(file))
+		ts.Check(err)
+		cues = append(cues, more...)
+	}
+	stage.Dir = ts.MkAbs(".")
+	stage.Play(cues)
+}
+
+func cmdCalls(ts *testscript.TestScript, _ bool, _ []string) {
+	s := sceneOf(ts)
+	calls, out := s.Calls(), ts.Stdout()
+	for _, call := range calls[s.reported:] {
+		fmt.Fprintln(out, call)
+	}
+	s.reported = len(calls)
+}
+
+func cmdPrompt(ts *testscript.TestScript, _ bool, args []string) {
+	nth, err := strconv.Atoi(args[len(args)-1])
+	if err == nil {
+		args = args[:len(args)-1]
+	}
+	calls := slices.DeleteFunc(sceneOf(ts).Calls(), func(c standin.Call) bool { return !c.Is(args...) })
+	if nth == 0 {
+		nth = len(calls)
+	}
+	if nth == 0 || nth > len(calls) {
+		ts.Fatalf("there were %d calls of %v", len(calls), args)
+	}
+	call := calls[nth-1]
+	fmt.Fprint(ts.Stdout(), call.Prompt)
+	fmt.Fprintf(ts.Stderr(), "%s\n%s\n%s\n", strings.Join(call.Args, " "), strings.Join(call.Env, "\n"), call.System)
+}
+
+func cmdStories(ts *testscript.TestScript, _ bool, _ []string) {
+	b, err := board.Load(ts.MkAbs("board"))
+	ts.Check(err)
+	out := ts.Stdout()
+	for _, story := range b.Stories {
+		fmt.Fprintf(out, "%s %s %s %s: %s\n", story.ID, story.Status, story.Priority, story.Place, story.Title)
+	}
+}
+
+func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
+	code, err := 0, ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code, err = exit.ExitCode(), nil
+	}
+	if ts.Check(err); strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}

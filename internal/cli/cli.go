@@ -1,0 +1,156 @@
+// Package cli is the command line: flags, output and exit codes. It holds no rules.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"aiteam/internal/clock"
+	"aiteam/internal/config"
+	"aiteam/internal/home"
+	"aiteam/internal/project"
+	"aiteam/internal/report"
+	"aiteam/internal/sandbox"
+	"aiteam/internal/text"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// app is what every command works with.
+type app struct {
+	system project.System
+	in     io.Reader
+	out    io.Writer
+	// width is the terminal's, and zero if the output goes elsewhere.
+	width int
+	// dir is the -C flag.
+	dir string
+}
+
+// Main runs the program with the process's arguments, and returns its exit code.
+func Main(now clock.Clock) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	a := &app{system: project.System{Environ: os.Environ(), Clock: now}, in: os.Stdin, out: os.Stdout}
+	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && os.Getenv("TERM") != "dumb" {
+		a.width = width
+	}
+
+	root, parsed := newRoot(a), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+	cmd, err := root.ExecuteContextC(ctx)
+	_, mistake := errors.AsType[*config.Error](err)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		err = errors.New("stopped; nothing is lost, and the next run goes on from here")
+	case !parsed:
+		err = fmt.Errorf("%w\nRun `%s --help` for its use", err, cmd.CommandPath())
+	}
+	fmt.Fprintln(os.Stderr, "aiteam:", text.Printable(err.Error()))
+	if mistake || !parsed {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func newRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "aiteam",
+		Short: "A team of AI agents that turns a brief into verified code",
+		Long: `aiteam runs a team of AI agents that work a Markdown board and land verified code on main.
+
+Exit codes: 0 done, idle or paused at a limit; 1 a failure; 2 wrong usage or config.`,
+		Example: `  aiteam demo
+  aiteam init "Todo API" "A REST API for a todo list"
+  aiteam run
+  aiteam report`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.out)
+	root.PersistentFlags().StringVarP(&a.dir, "home", "C", ".", "use the home in `DIR`")
+	cobra.EnableCommandSorting = false
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Start:", []*cobra.Command{newDemo(a), newInit(a), newRun(a)}},
+		{"See:", []*cobra.Command{newStatus(a), newReport(a), newBoard(a), newLogs(a), newTeams(a)}},
+		{"Steer:", []*cobra.Command{newSend(a), newAnswer(a), newPause(a), newResume(a)}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	return root
+}
+
+func (a *app) home() (home.Home, error) { return home.At(a.dir) }
+
+// inHome returns a command's run function, which is given the open home.
+func (a *app) inHome(run func(ctx context.Context, p *project.Project, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		h, err := a.home()
+		if err != nil {
+			return err
+		}
+		p, err := project.Open(h, a.system)
+		if err != nil {
+			return err
+		}
+		defer p.Close()
+		return p.Hide(run(cmd.Context(), p, args))
+	}
+}
+
+func (a *app) colour() bool {
+	return a.width > 0 && sandbox.Lookup(a.system.Environ, "NO_COLOR") == ""
+}
+
+func (a *app) printf(format string, args ...any) {
+	fmt.Fprint(a.out, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (a *app) show(d *report.Document) error {
+	_, err := io.WriteString(a.out, d.Text(a.colour()))
+	return err
+}
+
+func (a *app) showJSON(value any) error {
+	encoder := json.NewEncoder(a.out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func jsonFlag(cmd *cobra.Command, asJSON *bool) {
+	cmd.Flags().BoolVar(asJSON, "json", false, "print JSON")
+}
+
+// readText reads a file that an argument names, or standard input for "-".
+func (a *app) readText(name string) (string, error) {
+	if name != "-" {
+		content, err := text.ReadFile(name)
+		if err != nil {
+			return "", &config.Error{Err: err}
+		}
+		return content, nil
+	}
+	return text.Read("standard input", a.in)
+}

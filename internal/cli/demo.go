@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"aiteam/internal/board"
+	"aiteam/internal/config"
+	"aiteam/internal/cycle"
+	"aiteam/internal/demo"
+	"aiteam/internal/dispatch"
+	"aiteam/internal/durable"
+	"aiteam/internal/home"
+	"aiteam/internal/report"
+	"aiteam/internal/sandbox"
+	"aiteam/internal/setup"
+	"aiteam/internal/text"
+)
+
+func newDemo(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo [DIR]",
+		Short: "Watch the team build a small program from scripted replies; no login needed",
+		Long: `Watch a whole cycle in a fresh home: DIR, which must be new or empty, or else a temporary directory.
+The agents' replies are scripted. Git, the sandbox, the gate and the board are real.`,
+		Example: "  aiteam demo",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			switch {
+			case len(args) > 0:
+				a.dir = args[0]
+			case !cmd.Flags().Changed("home"):
+				if a.dir, err = os.MkdirTemp("", "aiteam-demo-"); err != nil {
+					return err
+				}
+			}
+			return runDemo(cmd.Context(), a)
+		},
+	}
+}
+
+func runDemo(ctx context.Context, a *app) error {
+	h, err := a.home()
+	if err != nil {
+		return err
+	}
+	script, err := demoHome(ctx, a, h)
+	if err != nil {
+		return err
+	}
+	progress := newProgress(a)
+	result, err := cycle.Run(ctx, cycle.Options{Home: h, System: a.system, Progress: progress})
+	progress.close()
+	if err != nil {
+		return err
+	}
+	if result.Condition != dispatch.IsComplete {
+		return fmt.Errorf("the demo did not finish: %s", outcome(a, result))
+	}
+	b, err := board.Load(h.Board())
+	if err != nil {
+		return err
+	}
+	a.printf("\n")
+	if err := a.show(report.BoardOf(b).Document(true)); err != nil {
+		return err
+	}
+	a.printf(`
+The replies were scripted; the rest was real. The gate sent STORY-002 back, and a review STORY-003.
+
+  The product    cd %[1]s && %[2]s
+  Its history    git -C %[1]s log
+  The board      %[3]s
+  The report     %[4]s report
+  Each step      %[4]s logs
+
+For the real thing, in a new directory: aiteam init NAME DESCRIPTION && aiteam run
+`, text.ShellWord(h.Workspace()), script.Try, h.Board("sprint.md"), a.program())
+	return nil
+}
+
+// demoHome makes a fresh home, and has the demo's script play its roles.
+func demoHome(ctx context.Context, a *app, h home.Home) (*demo.Script, error) {
+	if entries, _ := os.ReadDir(string(h)); len(entries) > 0 {
+		return nil, config.Errorf("%s is not empty; name a new directory, or none", h)
+	}
+	script, err := demo.Load()
+	if err != nil {
+		return nil, err
+	}
+	// A GIT_REPO_URL in the shell is meant for a real project, and must not receive the demo's.
+	a.system.Environ = slices.DeleteFunc(a.system.Environ, func(pair string) bool { return strings.HasPrefix(pair, "GIT_") })
+	a.system.Backend = script
+	if _, err := setup.Init(ctx, h, a.system, setup.Options{Name: script.Name, Brief: script.Brief}); err != nil {
+		return nil, err
+	}
+	a.printf("This demo calls no model: the agents' replies are scripted.\nThe brief: %s\n\n", script.Brief)
+	if err := sandbox.Available(); err != nil {
+		a.printf("Its own small script runs unconfined, because %v.\n\n", err)
+		return script, durable.Append(h.Config("project.yaml"), []byte("\nsandbox: off\n"))
+	}
+	return script, nil
+}

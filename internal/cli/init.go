@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"aiteam/internal/config"
+	"aiteam/internal/setup"
+	"aiteam/internal/text"
+)
+
+type initOptions struct {
+	setup.Options
+	briefFile string
+}
+
+func newInit(a *app) *cobra.Command {
+	var o initOptions
+	cmd := &cobra.Command{
+		Use:   "init NAME [DESCRIPTION]",
+		Short: "Make this directory a home, and give the team its brief",
+		Long: `Make this directory a home, and put the brief in the product owner's inbox. Nothing is overwritten.
+
+With --repo the team works in a clone and lands on the branch ai-team/main, which it keeps merged
+with yours. Your own branch changes only when you merge that one, or if you name it with --branch.`,
+		Example: `  aiteam init "Todo API" "A REST API for a todo list"
+  aiteam init "Todo API" --brief brief.md
+  aiteam init Shop "Add a wish list" --repo ~/code/shop`,
+		Args: cobra.MaximumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error { return runInit(cmd.Context(), a, o, args) },
+	}
+	cmd.Flags().StringVar(&o.briefFile, "brief", "", "read the brief from `FILE`, or from standard input for -")
+	cmd.Flags().StringVar(&o.Repo, "repo", "", "work on the repository at this `URL` or path")
+	cmd.Flags().StringVar(&o.Branch, "branch", "", "land on this `BRANCH`")
+	return cmd
+}
+
+func runInit(ctx context.Context, a *app, o initOptions, args []string) error {
+	h, err := a.home()
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 || len(args) == 1 && o.briefFile == "" && o.Repo == "" {
+		return config.Errorf(`init needs a name and a description, or a name and --brief FILE: aiteam init "Todo API" "A REST API for a todo list"`)
+	}
+	parts := args[1:]
+	if o.briefFile != "" {
+		brief, err := a.readText(o.briefFile)
+		if err != nil {
+			return err
+		}
+		parts = append(parts, brief)
+	}
+	o.Name, o.Brief = args[0], strings.TrimSpace(strings.Join(parts, "\n\n"))
+	if o.Repo != "" && !strings.Contains(o.Repo, ":") {
+		here, err := filepath.Abs(".")
+		if err != nil {
+			return err
+		}
+		o.Repo = config.Env{Environ: a.system.Environ}.Path(here, o.Repo)
+	}
+	workspace, err := setup.Init(ctx, h, a.system, o.Options)
+	if err != nil {
+		return err
+	}
+	a.printf("%s is ready in %s.\nStories will land on the branch %s in workspace/.\n\n", o.Name, h, workspace.Main())
+	if o.Brief == "" {
+		a.printf("Next: %s send po \"WHAT YOU WANT\", then %[1]s run\n", a.program())
+	} else {
+		a.printf("Next: %s run\n", a.program())
+	}
+	return nil
+}
+
+// program returns how to call aiteam again for the same home.
+func (a *app) program() string {
+	if a.dir == "." {
+		return "aiteam"
+	}
+	return "aiteam -C " + text.ShellWord(a.dir)
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"aiteam/internal/ledger"
+	"aiteam/internal/report"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+)
+
+const clearLine = "\r\x1b[K"
+
+// progress prints a cycle as timestamped lines. On a terminal, a last line shows what goes on now.
+type progress struct {
+	app  *app
+	stop chan struct{}
+
+	mu             sync.Mutex
+	step, activity string
+	since          time.Time
+}
+
+func newProgress(a *app) *progress {
+	p := &progress{app: a, stop: make(chan struct{})}
+	if a.width > 0 {
+		go p.tick()
+	}
+	return p
+}
+
+func (p *progress) tick() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.stop:
+			return
+		case <-ticker.C:
+			p.locked(p.draw)
+		}
+	}
+}
+
+func (p *progress) locked(do func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	do()
+}
+
+func (p *progress) close() {
+	close(p.stop)
+	p.locked(func() { p.erase(); p.step = "" })
+}
+
+func (p *progress) Working(step, activity string) {
+	p.locked(func() {
+		if activity == "" {
+			p.since = p.app.system.Clock.Now()
+		}
+		p.step, p.activity = step, activity
+		if p.app.width == 0 && activity == "" {
+			p.line(step+" …", "")
+		}
+		p.draw()
+	})
+}
+
+func (p *progress) Done(step ledger.Step) {
+	if step.Kind == string(state.Start) || step.Kind == string(state.CountCycle) {
+		return
+	}
+	colour := ""
+	switch {
+	case step.Verdict != string(state.Passed):
+		colour = "33"
+	case step.Kind == string(state.Land):
+		colour = "32"
+	}
+	p.locked(func() {
+		p.line(report.StepLine(step), colour)
+		p.step = ""
+	})
+}
+
+func (p *progress) Note(note string) {
+	p.locked(func() {
+		p.line(text.Line(note), "")
+		p.draw()
+	})
+}
+
+func (p *progress) line(line, colour string) {
+	p.erase()
+	layout := time.DateTime
+	if p.app.width > 0 {
+		layout = time.TimeOnly
+	}
+	if colour != "" && p.app.colour() {
+		line = "\x1b[" + colour + "m" + line + "\x1b[0m"
+	}
+	fmt.Fprintln(p.app.out, p.app.system.Clock.Now().Format(layout), line)
+}
+
+func (p *progress) erase() {
+	if p.app.width > 0 && p.step != "" {
+		fmt.Fprint(p.app.out, clearLine)
+	}
+}
+
+func (p *progress) draw() {
+	if p.app.width > 0 && p.step != "" {
+		line := fmt.Sprintf("%8s %-24s %s", p.app.system.Clock.Now().Sub(p.since).Round(time.Second), p.step, p.activity)
+		// Bytes never undercount columns, so the line cannot wrap and leave a trail.
+		fmt.Fprint(p.app.out, clearLine+strings.TrimRight(text.Head(line, p.app.width-1), " "))
+	}
+}

@@ -1,0 +1,129 @@
+// Package cycle runs the team: it takes the step that dispatch picks, records it in the ledger and
+// applies its effects, until nothing is ready or a limit is met. Start at Run.
+package cycle
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"aiteam/internal/config"
+	"aiteam/internal/dispatch"
+	"aiteam/internal/gate"
+	"aiteam/internal/home"
+	"aiteam/internal/job"
+	"aiteam/internal/ledger"
+	"aiteam/internal/project"
+	"aiteam/internal/state"
+)
+
+// Options say what to run.
+type Options struct {
+	Home   home.Home
+	System project.System
+	// Mode names a team or a role, and Tier a choice of models.
+	Mode, Tier string
+	Progress   Progress
+}
+
+// Progress hears what a cycle does.
+type Progress interface {
+	// Working says what is going on now; each call replaces the last.
+	Working(step, activity string)
+	// Done is a step that has been recorded.
+	Done(step ledger.Step)
+	Note(text string)
+}
+
+// Result is how a cycle left the home.
+type Result struct {
+	Condition dispatch.Condition
+	Pause     state.Pause
+	Needs     []state.Need
+	// WorkLeft means that a step is ready, or would be but for the pause.
+	WorkLeft bool
+	// Limit names the limit of the cycle that stopped further turns.
+	Limit         string
+	Turns, Landed int
+}
+
+type cycle struct {
+	*project.Project
+	crew     config.Crew
+	tier     string
+	progress Progress
+	started  time.Time
+
+	// run and jobs are set when the first step is taken; an idle cycle needs neither.
+	run  ledger.Run
+	jobs *job.Runner
+
+	result  Result
+	resting map[state.Subject]bool
+	taken   map[state.Subject]int
+	// failures are errors that stopped one subject, while the other work went on.
+	failures   []error
+	onMain     map[string]gate.Result
+	toolchains string
+}
+
+// Run runs one cycle. If another is running, it waits its turn; see home.ErrQueued.
+func Run(ctx context.Context, o Options) (Result, error) { return run(ctx, o, "") }
+
+func run(ctx context.Context, o Options, queue string) (Result, error) {
+	var result Result
+	err := locked(ctx, o, queue, func(c *cycle) error {
+		err := c.work(ctx)
+		err = c.finish(context.WithoutCancel(ctx), errors.Join(append(c.failures, err)...))
+		result = c.result
+		return err
+	})
+	return result, err
+}
+
+// locked opens the home for a cycle, once the home's lock is free.
+func locked(ctx context.Context, o Options, queue string, use func(*cycle) error) error {
+	// A mistake is reported at once, but the settings that count are those after the wait.
+	settings, err := project.LoadConfig(o.Home, o.System.Environ)
+	if err != nil {
+		return err
+	}
+	crew, err := settings.Crew(o.Mode)
+	if err != nil {
+		return err
+	}
+	unlock, err := o.Home.Lock(ctx, crew.Mode+queue, func() { o.Progress.Note("Another cycle is running; waiting for it to end.") })
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	c, err := open(o)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	return c.Hide(use(c))
+}
+
+func open(o Options) (*cycle, error) {
+	p, err := project.Open(o.Home, o.System)
+	if err != nil {
+		return nil, err
+	}
+	c := &cycle{Project: p, tier: o.Tier, progress: o.Progress, started: p.Clock.Now(),
+		resting: map[state.Subject]bool{}, taken: map[state.Subject]int{}, onMain: map[string]gate.Result{}}
+	c.crew, err = p.Config.Crew(o.Mode)
+	if err = errors.Join(err, p.Config.CheckTier(o.Tier)); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return c, nil
+}
+
+func (c *cycle) view(ctx context.Context) (*state.View, error) {
+	v, err := c.View(ctx, c.crew)
+	if err != nil {
+		return nil, err
+	}
+	v.Resting = c.resting
+	return v, nil
+}

@@ -1,0 +1,106 @@
+package cycle
+
+import (
+	"context"
+	"fmt"
+
+	"aiteam/internal/config"
+	"aiteam/internal/effect"
+	"aiteam/internal/gate"
+	"aiteam/internal/ledger"
+	"aiteam/internal/repo"
+	"aiteam/internal/state"
+)
+
+func (c *cycle) gate(ctx context.Context, v *state.View, step state.Step) error {
+	e := c.entryFor(step)
+	if err := c.begin(&e, ledger.Transcript{}); err != nil {
+		return err
+	}
+	outcome, err := c.verify(ctx, v, step)
+	if err == nil && outcome.Result.Failed != "" && mayBeMains(v, step) {
+		outcome.OnMain, err = c.checkMain(ctx, v)
+	}
+	if err != nil {
+		return jobError{err}
+	}
+	if outcome.Sound() && outcome.Result.Failed == "" && len(outcome.CIFiles) == 0 {
+		c.push(ctx, step.Work.Branch)
+	}
+	if v, err = c.view(ctx); err != nil {
+		return err
+	}
+	return c.commit(ctx, e, effect.OfGate(v, step, outcome))
+}
+
+// verify merges main into a story, and runs the guards and the checks on the result.
+func (c *cycle) verify(ctx context.Context, v *state.View, step state.Step) (o effect.GateOutcome, err error) {
+	o.Checks = v.ChecksFor(step.Work)
+	if o.Inspection, err = c.jobs.Inspect(ctx, siteOf(v, step), o.Checks); err != nil || !o.Sound() || o.Checks.Test == "" {
+		return o, err
+	}
+	o.Result, o.LintAdvisory, err = c.check(ctx, v, o.Head, o.Checks)
+	return o, err
+}
+
+// check runs the checks, without lint if the user's own repository already fails that.
+func (c *cycle) check(ctx context.Context, v *state.View, commit repo.Commit, checks config.Checks) (r gate.Result, lintAdvisory bool, err error) {
+	r, err = c.checkOnce(ctx, v, commit, checks)
+	if err != nil || r.Failed != gate.Lint || r.Missing || !c.jobs.Repo.Brought() {
+		return r, false, err
+	}
+	onMain, err := c.checkOnce(ctx, v, v.Main, checks)
+	if err != nil || onMain.Failed != gate.Lint || onMain.Missing {
+		return r, false, err
+	}
+	checks.Lint = ""
+	r, err = c.checkOnce(ctx, v, commit, checks)
+	return r, true, err
+}
+
+// checkOnce remembers main's results for the rest of the cycle.
+func (c *cycle) checkOnce(ctx context.Context, v *state.View, commit repo.Commit, checks config.Checks) (gate.Result, error) {
+	key := string(commit) + checks.Digest()
+	if result, known := c.onMain[key]; known {
+		return result, nil
+	}
+	result, err := c.jobs.Check(ctx, commit, checks)
+	if err == nil && commit == v.Main {
+		c.onMain[key] = result
+	}
+	return result, err
+}
+
+func (c *cycle) checkMain(ctx context.Context, v *state.View) (gate.Result, error) {
+	result, _, err := c.check(ctx, v, v.Main, v.Checks())
+	return result, err
+}
+
+// mayBeMains reports whether a red gate could be main's fault. Until the first landing main has
+// nothing to pass with, and the bug for a red main has no excuse.
+func mayBeMains(v *state.View, step state.Step) bool {
+	red := v.Memory.RedMain
+	return v.HasLanded() && (red == nil || red.Bug != step.Story.ID)
+}
+
+func (c *cycle) probe(ctx context.Context, v *state.View, step state.Step) error {
+	e := c.entryFor(step)
+	if err := c.begin(&e, ledger.Transcript{}); err != nil {
+		return err
+	}
+	result, err := c.checkMain(ctx, v)
+	if err != nil {
+		return jobError{err}
+	}
+	if v, err = c.view(ctx); err != nil {
+		return err
+	}
+	return c.commit(ctx, e, effect.OfProbe(v, step, result))
+}
+
+// push lets people follow a story on the remote. The story does not depend on it; its landing has its own push.
+func (c *cycle) push(ctx context.Context, branch repo.Branch) {
+	if err := c.jobs.Repo.Push(ctx, branch); err != nil {
+		c.progress.Note(c.Secrets.Mask(fmt.Sprintf("%s is not pushed: %v", branch, err)))
+	}
+}

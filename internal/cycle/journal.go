@@ -1,0 +1,154 @@
+package cycle
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"aiteam/internal/board"
+	"aiteam/internal/config"
+	"aiteam/internal/effect"
+	"aiteam/internal/ledger"
+	"aiteam/internal/project"
+	"aiteam/internal/state"
+)
+
+// entry is a step on its way through the ledger. A turn is stored once when its agent has answered,
+// so that it is never paid for twice; every step is stored with its effects before they are applied.
+type entry struct {
+	Line    ledger.Step         `json:"line"`
+	Step    state.Step          `json:"step"`
+	Outcome *effect.TurnOutcome `json:"outcome,omitempty"`
+	Effects *state.Effects      `json:"effects,omitempty"`
+}
+
+var journal ledger.Journal[entry]
+
+func (c *cycle) entryFor(step state.Step) entry {
+	line := ledger.Step{Kind: string(step.Kind), Story: string(step.Story.ID), Started: c.Clock.Now()}
+	if step.Kind == state.Turn {
+		line.Role, line.Duty = step.Role, string(step.Duty)
+	}
+	return entry{Line: line, Step: step}
+}
+
+// begin records that a slow step has started, which is what `status` shows and what the caps count.
+func (c *cycle) begin(e *entry, transcript ledger.Transcript) error {
+	c.progress.Working(e.Step.String(), "")
+	return c.Ledger.Update(func(tx ledger.Tx) error {
+		if err := c.number(tx, &e.Line); err != nil {
+			return err
+		}
+		return tx.SaveTranscript(e.Line.ID, transcript)
+	})
+}
+
+// number gives a step, and the run if this is its first, their places in the ledger.
+func (c *cycle) number(tx ledger.Tx, line *ledger.Step) error {
+	if c.run.ID == 0 {
+		c.run = ledger.Run{Mode: c.crew.Mode, Started: c.started}
+		if err := tx.BeginRun(&c.run); err != nil {
+			return err
+		}
+	}
+	if line.ID != 0 {
+		return nil
+	}
+	line.Run = c.run.ID
+	return tx.Begin(line)
+}
+
+// commit records a step with its effects in one transaction, and then applies them.
+func (c *cycle) commit(ctx context.Context, e entry, effects state.Effects) error {
+	record := effects.Record
+	detail, err := json.Marshal(record.Detail)
+	if err != nil {
+		return err
+	}
+	e.Outcome, e.Effects = nil, &effects
+	e.Line.Ended, e.Line.Detail = c.Clock.Now(), detail
+	e.Line.Verdict, e.Line.Cause, e.Line.Summary = string(record.Verdict), record.Cause, c.Secrets.Mask(record.Summary)
+	err = c.Ledger.Update(func(tx ledger.Tx) error {
+		if err := c.number(tx, &e.Line); err != nil {
+			return err
+		}
+		return errors.Join(tx.Save(e.Line), tx.SaveTranscript(e.Line.ID, ledger.Transcript{Reply: record.Output}),
+			storeWork(tx, effects.Work), project.MemoryFact.Put(tx, effects.Memory), journal.Put(tx, e.Line.ID, e))
+	})
+	if err != nil {
+		return err
+	}
+	c.progress.Done(e.Line)
+	return c.settle(ctx, e)
+}
+
+func storeWork(tx ledger.Tx, changed map[board.ID]*state.Work) (err error) {
+	for id, work := range changed {
+		if work == nil {
+			err = errors.Join(err, project.WorkFacts.Delete(tx, id))
+		} else {
+			err = errors.Join(err, project.WorkFacts.Put(tx, id, *work))
+		}
+	}
+	return err
+}
+
+// settle applies a recorded step to the end, even if the cycle has been told to stop.
+func (c *cycle) settle(ctx context.Context, e entry) error {
+	if e.Effects.Rest != "" {
+		c.resting[e.Effects.Rest] = true
+	}
+	if err := c.apply(context.WithoutCancel(ctx), e); err != nil {
+		return fmt.Errorf("apply %s: %w", e.Step, err)
+	}
+	return c.Ledger.Update(func(tx ledger.Tx) error { return journal.Done(tx, e.Line.ID) })
+}
+
+// recover finishes the steps that an earlier cycle left open.
+func (c *cycle) recover(ctx context.Context) error {
+	pending, err := journal.Pending(c.Ledger)
+	if err != nil {
+		return err
+	}
+	for _, e := range pending {
+		if err := c.equip(ctx, false); err != nil {
+			return err
+		}
+		if e.Effects != nil {
+			err = c.settle(ctx, e)
+		} else {
+			err = c.setAside(ctx, e.Step, c.conclude(ctx, e))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.closeCutOff()
+}
+
+// closeCutOff ends the records of steps that died with nothing to show. They are simply picked again.
+func (c *cycle) closeCutOff() error {
+	open, err := c.Ledger.Steps(ledger.Filter{Unfinished: true})
+	if err != nil || len(open) == 0 {
+		return err
+	}
+	answered, err := journal.Pending(c.Ledger)
+	if err != nil {
+		return err
+	}
+	return c.Ledger.Update(func(tx ledger.Tx) (err error) {
+		for _, line := range open {
+			if slices.ContainsFunc(answered, func(e entry) bool { return e.Line.ID == line.ID }) {
+				continue
+			}
+			line.Ended, line.Verdict, line.Cause, line.Summary = line.Started, string(state.NoVerdict), "interrupted", "It was cut off."
+			err = errors.Join(err, tx.Save(line))
+			if line.Duty == string(config.Build) {
+				err = errors.Join(err, project.WorkFacts.Change(tx, board.ID(line.Story), func(w *state.Work) { w.Retry = "It was interrupted." }))
+			}
+		}
+		return err
+	})
+}

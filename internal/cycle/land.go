@@ -1,0 +1,60 @@
+package cycle
+
+import (
+	"context"
+	"errors"
+
+	"aiteam/internal/effect"
+	"aiteam/internal/repo"
+	"aiteam/internal/state"
+)
+
+func (c *cycle) land(ctx context.Context, v *state.View, step state.Step) error {
+	e, work := c.entryFor(step), step.Work
+	head, err := c.jobs.Repo.Head(work.Branch)
+	if err != nil {
+		return err
+	}
+	// Only the commit that passed the gate may land, and nothing that was put on the branch since may be dropped.
+	var commit repo.Commit
+	if err = repo.ErrStale; head == work.Head {
+		commit, err = c.jobs.Repo.Land(ctx, string(step.Story.ID), work.Head, effect.CommitMessage(step.Story, work))
+	}
+	if obstacle, ok := errors.AsType[*repo.Obstacle](err); ok && ctx.Err() == nil {
+		return c.commit(ctx, e, effect.OfObstacle(v, step, obstacle))
+	}
+	switch {
+	case errors.Is(err, repo.ErrStale):
+		return c.commit(ctx, e, effect.OfStaleLanding(v, step))
+	case err != nil:
+		return jobError{err}
+	}
+	c.result.Landed++
+	return c.commit(ctx, e, effect.OfLanding(v, step, commit))
+}
+
+// sync brings main up to date with its remote. If it cannot, building goes on.
+func (c *cycle) sync(ctx context.Context, v *state.View) (*state.View, error) {
+	workspace, err := c.Repo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = workspace.Sync(ctx)
+	obstacle, _ := errors.AsType[*repo.Obstacle](err)
+	if err != nil && (obstacle == nil || ctx.Err() != nil) {
+		return nil, err
+	}
+	if v.Main, err = workspace.Head(workspace.Main()); err != nil || !effect.SyncIsNews(v, obstacle) {
+		return v, err
+	}
+	step := state.Step{Kind: state.Sync}
+	if obstacle != nil {
+		err = c.commit(ctx, c.entryFor(step), effect.OfObstacle(v, step, obstacle))
+	} else {
+		err = c.commit(ctx, c.entryFor(step), effect.OfSync(v, step))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.view(ctx)
+}

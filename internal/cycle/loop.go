@@ -1,0 +1,167 @@
+package cycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"aiteam/internal/board"
+	"aiteam/internal/config"
+	"aiteam/internal/dispatch"
+	"aiteam/internal/effect"
+	"aiteam/internal/state"
+)
+
+const (
+	// shortOutage is the longest backoff that a cycle sits out; a longer one is left to the next.
+	shortOutage = 20 * time.Second
+	// maxStepsPerSubject ends a race that costs no attempt, such as with a main that keeps moving.
+	maxStepsPerSubject = 200
+)
+
+// work is the cycle, from the lock to its last step.
+func (c *cycle) work(ctx context.Context) error {
+	if _, err := c.Repo(ctx); err != nil {
+		return err
+	}
+	if err := c.recover(ctx); err != nil {
+		return err
+	}
+	v, err := c.tend(ctx)
+	if err != nil || v.Controls.Paused {
+		return err
+	}
+	if v, err = c.sync(ctx, v); err != nil {
+		return err
+	}
+	if v, err = c.takeSteps(ctx, v, func(state.Step) bool { return true }); err != nil || !v.Memory.Worked {
+		return err
+	}
+	// The cycle counts toward the sprint, which then ends at once if this was its last.
+	count := state.Step{Kind: state.CountCycle}
+	if err := c.commit(ctx, c.entryFor(count), effect.OfRoutine(v, count)); err != nil {
+		return err
+	}
+	if v, err = c.view(ctx); err != nil {
+		return err
+	}
+	_, err = c.takeSteps(ctx, v, dispatch.EndsSprint)
+	return err
+}
+
+// tend puts the board in order before any step is picked from it.
+func (c *cycle) tend(ctx context.Context) (*state.View, error) {
+	v, err := c.view(ctx)
+	if err != nil || v.Board.Unnamed == 0 {
+		return v, err
+	}
+	named, err := board.Name(c.Home.Board(), v.Memory.Highest)
+	if err != nil {
+		return nil, err
+	}
+	c.progress.Note(fmt.Sprintf("New stories on the board got the ids %v.", named))
+	return c.view(ctx)
+}
+
+// takeSteps takes wanted steps until there is none, and returns the view in which it found none.
+func (c *cycle) takeSteps(ctx context.Context, v *state.View, wanted func(state.Step) bool) (*state.View, error) {
+	breathed := true
+	for ctx.Err() == nil {
+		step, wait, found := c.pick(v, wanted)
+		if between := time.Duration(c.Config.Limits.BetweenTurns); found && step.Kind == state.Turn && !breathed && between > 0 {
+			wait, breathed = between, true
+		}
+		var err error
+		switch turns := c.result.Turns; {
+		case wait > 0:
+			err = c.Clock.Sleep(ctx, wait)
+		case found:
+			err = c.take(ctx, v, step)
+			breathed = breathed && c.result.Turns == turns
+		default:
+			return v, nil
+		}
+		if err == nil {
+			v, err = c.view(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// pick returns the next step, or else how long to wait for one. A limit stops turns only, so that
+// what is already judged still lands.
+func (c *cycle) pick(v *state.View, wanted func(state.Step) bool) (step state.Step, wait time.Duration, found bool) {
+	pause, paused := dispatch.Paused(v)
+	if pause.Kind == state.ByOwner {
+		return step, 0, false
+	}
+	ready := slices.DeleteFunc(dispatch.Ready(v), func(s state.Step) bool { return !wanted(s) })
+	limit := c.limitMet(v.Now)
+	for _, step := range ready {
+		if step.Kind != state.Turn || !paused && limit == "" {
+			return step, 0, true
+		}
+		c.result.Limit = limit
+	}
+	if wait = pause.Until.Sub(v.Now); len(ready) > 0 && limit == "" && pause.Kind == state.Outage && wait <= shortOutage {
+		return step, wait, false
+	}
+	return step, 0, false
+}
+
+func (c *cycle) limitMet(now time.Time) string {
+	switch limits := c.Config.Limits; {
+	case c.result.Turns >= limits.CycleTurns:
+		return "limits.max_cycle_turns"
+	case now.Sub(c.started) >= time.Duration(limits.CycleTime):
+		return "limits.max_cycle_time"
+	}
+	return ""
+}
+
+// take takes one step. An error in its job rests the subject; any other ends the cycle.
+func (c *cycle) take(ctx context.Context, v *state.View, step state.Step) error {
+	if err := c.equip(ctx, step.Kind == state.Turn); err != nil {
+		return err
+	}
+	if c.taken[step.Subject()]++; c.taken[step.Subject()] >= maxStepsPerSubject {
+		c.resting[step.Subject()] = true
+	}
+	var err error
+	switch step.Kind {
+	case state.Turn:
+		if step.Duty == config.Build && (step.Work.Author() != step.Role || step.Story.Status != board.InProgress) {
+			err = c.start(ctx, v, step)
+		} else {
+			err = c.turn(ctx, v, step)
+		}
+	case state.Gate:
+		err = c.gate(ctx, v, step)
+	case state.Probe:
+		err = c.probe(ctx, v, step)
+	case state.Land:
+		err = c.land(ctx, v, step)
+	default:
+		err = c.commit(ctx, c.entryFor(step), effect.OfRoutine(v, step))
+	}
+	return c.setAside(ctx, step, err)
+}
+
+// jobError is an error in the work on one subject, which need not stop the others.
+type jobError struct{ error }
+
+func (e jobError) Unwrap() error { return e.error }
+
+func (c *cycle) setAside(ctx context.Context, step state.Step, err error) error {
+	if _, ok := errors.AsType[jobError](err); !ok || ctx.Err() != nil {
+		return err
+	}
+	c.resting[step.Subject()] = true
+	c.failures = append(c.failures, fmt.Errorf("%s: %w", step, err))
+	return nil
+}

@@ -1,0 +1,148 @@
+package cycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"aiteam/internal/config"
+	"aiteam/internal/duty"
+	"aiteam/internal/job"
+	"aiteam/internal/knowledge"
+	"aiteam/internal/repo"
+	"aiteam/internal/report"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+	"aiteam/templates"
+)
+
+// auditSlice is how many files one audit turn covers.
+const auditSlice = 40
+
+// gather reads what a turn's prompt needs, and changes nothing. audit is where an audit would then stand.
+func (c *cycle) gather(ctx context.Context, v *state.View, step state.Step) (m duty.Material, audit state.Audit, err error) {
+	m.ContextDir = c.Home.Private("context", siteOf(v, step).Name)
+	if err := c.gatherNotes(v, step, &m); err != nil {
+		return m, audit, err
+	}
+	switch role := c.Config.Roles[step.Role]; {
+	case step.Duty == config.Plan:
+		if c.toolchains == "" {
+			c.toolchains = findToolchains(ctx, c.Environ)
+		}
+		m.Toolchains = c.toolchains
+	case step.Duty == config.Retro:
+		m.SprintFacts, err = report.SprintFacts(c.Project, v)
+	case step.Duty == config.Build && (role.Areas.Has("devops") || strings.EqualFold(step.Story.Area, "devops")):
+		m.Starters, err = templates.Starters()
+	}
+	if err != nil || v.Main == "" {
+		return m, audit, err
+	}
+	workspace, err := c.Repo(ctx)
+	if err != nil {
+		return m, audit, err
+	}
+	code := &job.Runner{Repo: workspace}
+	if m.Instructions, err = instructions(workspace, v.Main); err != nil {
+		return m, audit, err
+	}
+	switch {
+	case step.Duty == config.Plan || step.Duty == config.Build:
+		m.Files, err = filesOf(ctx, workspace, v.Main)
+	case step.Duty.Judges():
+		err = gatherDiff(ctx, code, v.Main, step, &m)
+	case step.Duty == config.Audit:
+		audit, err = gatherAudit(ctx, code, v.Main, v.Memory.Audits[step.Role], &m)
+	}
+	return m, audit, err
+}
+
+func (c *cycle) gatherNotes(v *state.View, step state.Step, m *duty.Material) error {
+	var errs [4]error
+	library := knowledge.Library{Dir: c.Home.Config("knowledge"), IsRole: func(name string) bool { return c.Config.CheckRole(name) == nil }}
+	topic := strings.Join(append(step.OwnersWords(), duty.StoryText(step.Story)), "\n")
+	if step.Story.ID == "" {
+		topic += v.Brief
+	}
+	m.Architecture, errs[0] = c.Notes.Architecture()
+	m.Lessons, errs[1] = c.Notes.Lessons()
+	library.Decisions, errs[2] = c.Notes.Decisions()
+	m.Knowledge, errs[3] = library.For(step.Role, topic)
+	return errors.Join(errs[:]...)
+}
+
+func filesOf(ctx context.Context, workspace *repo.Repo, commit repo.Commit) ([]string, error) {
+	tree, err := workspace.TreeOf(commit)
+	if err != nil {
+		return nil, err
+	}
+	return workspace.Files(ctx, tree)
+}
+
+// instructions are read from main, so that no story can rewrite what its own judges are told.
+func instructions(workspace *repo.Repo, main repo.Commit) (string, error) {
+	tree, err := workspace.TreeOf(main)
+	if err != nil {
+		return "", err
+	}
+	var all string
+	for _, name := range []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"} {
+		data, err := workspace.ReadFile(tree, name)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, repo.ErrTooLarge) {
+			return "", err
+		}
+		if content := strings.TrimSpace(text.Decode(data)); !strings.Contains(all, content) {
+			all += fmt.Sprintf("From %s:\n%s\n\n", name, content)
+		}
+	}
+	return all, nil
+}
+
+func gatherDiff(ctx context.Context, code *job.Runner, main repo.Commit, step state.Step, m *duty.Material) (err error) {
+	work := step.Work
+	if m.Diff, err = code.Changes(ctx, main, work.Head); err != nil || step.Duty != config.Review || work.Reviewed == "" {
+		return err
+	}
+	// Main's own changes, merged in meanwhile, are not this story's.
+	ours := map[string]bool{}
+	for _, change := range m.Diff {
+		ours[change.Path] = true
+	}
+	m.NewLines, err = code.Between(ctx, work.Reviewed, work.Head)
+	m.NewLines = slices.DeleteFunc(m.NewLines, func(c repo.Change) bool { return !ours[c.Path] })
+	return err
+}
+
+// gatherAudit selects the next slice of what has changed on main since the role's last audit.
+func gatherAudit(ctx context.Context, code *job.Runner, main repo.Commit, audit state.Audit, m *duty.Material) (state.Audit, error) {
+	if audit.To == "" {
+		audit.To = main
+	}
+	paths, err := filesOf(ctx, code.Repo, audit.To)
+	if err != nil {
+		return audit, err
+	}
+	var changes []repo.Change
+	if audit.From != "" {
+		if changes, err = code.Between(ctx, audit.From, audit.To); err != nil {
+			return audit, err
+		}
+		paths = nil
+		for _, change := range changes {
+			paths = append(paths, change.Path)
+		}
+	}
+	slices.Sort(paths)
+	paths = slices.DeleteFunc(paths, func(path string) bool { return path <= audit.After })
+	m.AuditFiles, m.AuditLeft = paths[:min(len(paths), auditSlice)], max(len(paths)-auditSlice, 0)
+	m.Diff = slices.DeleteFunc(changes, func(c repo.Change) bool { return !slices.Contains(m.AuditFiles, c.Path) })
+	if m.AuditLeft == 0 {
+		return state.Audit{From: audit.To}, nil
+	}
+	audit.After = m.AuditFiles[auditSlice-1]
+	return audit, nil
+}

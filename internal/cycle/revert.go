@@ -1,0 +1,90 @@
+package cycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"aiteam/internal/config"
+	"aiteam/internal/effect"
+	"aiteam/internal/project"
+	"aiteam/internal/repo"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+)
+
+// Revert undoes a landed story with a new commit that has passed the gate, and cancels the story.
+// It calls no model. If it fails, main and the board are as they were.
+func Revert(ctx context.Context, o Options, typedID string) error {
+	return locked(ctx, o, "-revert-"+typedID, func(c *cycle) error {
+		if err := errors.Join(c.equip(ctx, false), c.recover(ctx)); err != nil {
+			return err
+		}
+		v, err := c.view(ctx)
+		if err == nil {
+			v, err = c.sync(ctx, v)
+		}
+		if err != nil {
+			return err
+		}
+		story, err := project.FindStory(v.Board, typedID)
+		if err != nil {
+			return err
+		}
+		if _, reopened := v.Work[story.ID]; reopened {
+			return config.Errorf("%s is being worked on again; let it land, or cancel it", story.ID)
+		}
+		landed, err := c.Landed(ctx)
+		if err != nil {
+			return err
+		}
+		if landed[story.ID] == "" {
+			return config.Errorf("%s has no commit of its own on main, so there is nothing to revert", story.ID)
+		}
+		step := state.Step{Kind: state.Revert, Story: story, Work: state.Work{Branch: repo.Branch("ai-team/revert-" + story.ID.Slug())}}
+		commit, err := c.undo(ctx, v, step, landed[story.ID])
+		if err != nil {
+			return errors.Join(fmt.Errorf("revert %s: %w", story.ID, err), c.removeBranch(context.WithoutCancel(ctx), story.ID, step.Work.Branch))
+		}
+		return c.finish(ctx, c.commit(ctx, c.entryFor(step), effect.OfRevert(v, step, step.Work.Branch, commit)))
+	})
+}
+
+func (c *cycle) undo(ctx context.Context, v *state.View, step state.Step, landing repo.Commit) (repo.Commit, error) {
+	const byTheTeam = `ask the team to take it out: aiteam send po "Remove what %s added"`
+	site, id := siteOf(v, step), step.Story.ID
+	if err := c.removeBranch(ctx, id, site.Branch); err != nil { // what an interrupted revert left
+		return "", err
+	}
+	worktree, err := c.jobs.Repo.Worktree(ctx, site.Name, site.Branch, site.Main)
+	if err != nil {
+		return "", err
+	}
+	conflicts, err := worktree.Revert(ctx, landing)
+	if err != nil {
+		return "", err
+	}
+	if len(conflicts) > 0 {
+		return "", fmt.Errorf("later commits changed %s; "+byTheTeam, strings.Join(conflicts, ", "), id)
+	}
+	message := fmt.Sprintf("revert(%s): %s\n\nThis undoes %s at the owner's word.", id.Slug(), step.Story.Title, landing)
+	patch, err := c.jobs.KeepWork(ctx, site, message)
+	if err != nil {
+		return "", err
+	}
+	if len(patch.Violations) > 0 {
+		return "", fmt.Errorf("the guards refuse the result: %s", patch.Violations[0])
+	}
+	c.progress.Working("gate "+string(id), "")
+	gated, err := c.verify(ctx, v, step)
+	switch {
+	case err != nil:
+		return "", err
+	case !gated.Sound():
+		return "", errors.New("main no longer holds its change")
+	case gated.Result.Failed != "":
+		return "", fmt.Errorf("without it the %s check fails; "+byTheTeam+"\n%s", gated.Result.Failed, id, text.Tail(gated.Result.Output, 2000))
+	}
+	return c.jobs.Repo.Land(ctx, project.RevertPrefix+string(id), gated.Head, message)
+}

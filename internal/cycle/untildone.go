@@ -1,0 +1,68 @@
+package cycle
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"aiteam/internal/dispatch"
+	"aiteam/internal/project"
+	"aiteam/internal/state"
+)
+
+const (
+	// resumeCheck is how often a sleeping run looks whether a person has lifted its pause.
+	resumeCheck = time.Minute
+	// unknownReset is the wait for a usage limit that did not say when it ends.
+	unknownReset = 15 * time.Minute
+)
+
+// RunUntilDone runs cycles until the board is complete or needs a person. It sleeps through
+// limits, and holds no lock meanwhile.
+func RunUntilDone(ctx context.Context, o Options) (Result, error) {
+	var turns, landed int
+	for {
+		result, err := run(ctx, o, "-until-done")
+		moved := result.Turns+result.Landed > 0
+		turns, landed = turns+result.Turns, landed+result.Landed
+		result.Turns, result.Landed = turns, landed
+
+		pause := result.Pause
+		switch {
+		case err != nil:
+			return result, err
+		case result.Condition == dispatch.IsPaused && result.WorkLeft && (pause.Kind == state.UsageLimit || !pause.Until.IsZero()):
+			if err := sleepThrough(ctx, o, pause); err != nil {
+				return result, err
+			}
+		case result.Condition != dispatch.IsReady || !moved:
+			return result, nil
+		}
+	}
+}
+
+func sleepThrough(ctx context.Context, o Options, pause state.Pause) error {
+	clock, until := o.System.Clock, pause.Until
+	if until.IsZero() {
+		until = clock.Now().Add(unknownReset)
+	}
+	o.Progress.Note(fmt.Sprintf("%s. Sleeping until %s.", pause.Reason, until.In(clock.Now().Location()).Format("Mon 15:04:05")))
+	p, err := project.Open(o.Home, o.System)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	for clock.Now().Before(until) {
+		if err := clock.Sleep(ctx, min(resumeCheck, until.Sub(clock.Now()))); err != nil {
+			return err
+		}
+		v, err := p.Look(ctx)
+		if err != nil {
+			return err
+		}
+		if current, _ := dispatch.Paused(v); current.Kind != pause.Kind {
+			break
+		}
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package cycle
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"aiteam/internal/config"
+	"aiteam/internal/dispatch"
+	"aiteam/internal/durable"
+	"aiteam/internal/ledger"
+	"aiteam/internal/report"
+	"aiteam/internal/state"
+)
+
+const (
+	transcriptLife = 30 * 24 * time.Hour
+	maxLogSize     = 5 << 20
+)
+
+// equip readies what steps need, which an idle cycle does not pay for.
+func (c *cycle) equip(ctx context.Context, forTurn bool) error {
+	if forTurn && c.Backend == nil {
+		if _, err := c.Claude().Find(); err != nil {
+			return &config.Error{Err: err}
+		}
+	}
+	if c.jobs != nil {
+		return nil
+	}
+	jobs, err := c.Jobs(ctx)
+	if err != nil {
+		return err
+	}
+	c.jobs = jobs
+	return errors.Join(jobs.Repo.Recover(ctx), jobs.Sandbox.Sweep())
+}
+
+// finish leaves the home tidy and its owner informed, however the cycle ended.
+func (c *cycle) finish(ctx context.Context, failure error) error {
+	if err := errors.Join(c.closeCutOff(), c.noteFailure(failure)); err != nil {
+		return errors.Join(failure, err)
+	}
+	v, err := c.View(ctx, c.crew)
+	if err != nil {
+		return errors.Join(failure, c.announceUnreadable(ctx, failure, err))
+	}
+	c.sumUp(v)
+	err = errors.Join(failure, c.announce(ctx, c.result.Needs), c.rotateLogs())
+	if c.run.ID == 0 {
+		return err
+	}
+	c.run.Ended, c.run.Outcome = c.Clock.Now(), string(c.result.Condition)
+	if failure != nil {
+		c.run.Outcome = "failed"
+	}
+	return errors.Join(err, c.pruneWorktrees(ctx, v), report.WriteRun(c.Project, c.run), c.Ledger.Update(func(tx ledger.Tx) error {
+		return errors.Join(tx.EndRun(c.run), tx.PruneTranscripts(v.Now.Add(-transcriptLife)))
+	}))
+}
+
+func (c *cycle) sumUp(v *state.View) {
+	c.result.Condition, c.result.Needs = dispatch.ConditionOf(v), dispatch.Needs(v)
+	var paused bool
+	c.result.Pause, paused = dispatch.Paused(v)
+	c.result.WorkLeft = c.result.Condition == dispatch.IsReady || paused && len(dispatch.Ready(v)) > 0
+}
+
+// pruneWorktrees removes those of stories that were closed or deleted without landing. Their code
+// stays on their branches; a worktree whose content cannot be committed stays too.
+func (c *cycle) pruneWorktrees(ctx context.Context, v *state.View) error {
+	if c.jobs == nil {
+		return nil
+	}
+	present, err := c.jobs.Repo.Worktrees()
+	if err != nil {
+		return err
+	}
+	for id, work := range v.Work {
+		story, onBoard := v.Board.Story(id)
+		if onBoard && !story.Status.Closed() || work.Branch == "" || !slices.Contains(present, id.Slug()) {
+			continue
+		}
+		story.ID = id
+		patch, err := c.jobs.KeepWork(ctx, siteOf(v, state.Step{Story: story, Work: work}), "wip("+id.Slug()+"): unfinished work")
+		if err == nil && patch.Head != "" {
+			err = c.jobs.Repo.Remove(ctx, id.Slug())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rotateLogs keeps one older generation of each log that only grows.
+func (c *cycle) rotateLogs() (err error) {
+	for _, name := range []string{"cron.log", "alerts.log"} {
+		if info, statErr := os.Stat(c.Home.Logs(name)); statErr == nil && info.Size() > maxLogSize {
+			err = errors.Join(err, durable.Rename(c.Home.Logs(name), c.Home.Logs(name+".1")))
+		}
+	}
+	return err
+}

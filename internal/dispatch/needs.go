@@ -1,0 +1,137 @@
+package dispatch
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"aiteam/internal/board"
+	"aiteam/internal/config"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+)
+
+const (
+	// longPause is how long the team may stand still before a person hears of it.
+	longPause = 6 * time.Hour
+	// assumedQuestionLife is how long a question is shown once the team has gone on without its answer.
+	assumedQuestionLife = 7 * 24 * time.Hour
+)
+
+// Needs returns everything that waits for a person.
+func Needs(v *state.View) []state.Need {
+	needs := slices.Concat(pauseNeeds(v), mainNeeds(v), storyNeeds(v), choreNeeds(v))
+	for _, key := range slices.Sorted(maps.Keys(v.Memory.Troubles)) {
+		trouble := v.Memory.Troubles[key]
+		if story, ok := v.Board.Story(trouble.Story); trouble.Story == "" || ok && isOpen(story) {
+			needs = append(needs, trouble)
+		}
+	}
+	for _, q := range OpenQuestions(v) {
+		course := "The team goes on with"
+		if v.Config.Questions == config.Wait {
+			course = "The work waits; the team recommends"
+		}
+		needs = append(needs, state.Need{Key: q.ID, Story: q.Story,
+			Reason: fmt.Sprintf("%s asks (%s): %s %s: %s", q.From, q.ID, q.Text, course, q.Recommendation),
+			Fix:    fmt.Sprintf(`aiteam answer %s "YOUR ANSWER"`, q.ID)})
+	}
+	for _, problem := range v.Board.Problems {
+		needs = append(needs, state.Need{Key: "problem/" + string(problem.Story) + text.Digest(withoutLineNumbers(problem.Text)), Story: problem.Story,
+			Reason: problem.Text, Fix: fmt.Sprintf("edit %s, line %d", problem.File, problem.Line)})
+	}
+	return needs
+}
+
+// withoutLineNumbers keeps a problem the same one while edits above it move it down the file.
+func withoutLineNumbers(problem string) string {
+	return regexp.MustCompile(`(line |:)\d+`).ReplaceAllString(problem, "")
+}
+
+// OpenQuestions returns the questions that no mail, read or not, has answered.
+func OpenQuestions(v *state.View) []state.Question {
+	answered := NamedQuestions(v, state.Step{Mail: v.Mail}.OwnersWords())
+	return slices.DeleteFunc(slices.Clone(v.Memory.Questions), func(q state.Question) bool {
+		return slices.Contains(answered, q.ID) || v.Config.Questions == config.Assume && v.Now.Sub(q.Asked) > assumedQuestionLife
+	})
+}
+
+// NamedQuestions returns the ids of the questions that a person's words name.
+func NamedQuestions(v *state.View, words []string) []string {
+	var named []string
+	for _, q := range v.Memory.Questions {
+		if slices.ContainsFunc(words, regexp.MustCompile(`(?i)\b`+q.ID+`\b`).MatchString) {
+			named = append(named, q.ID)
+		}
+	}
+	return named
+}
+
+func pauseNeeds(v *state.View) []state.Need {
+	pause, paused := Paused(v)
+	need := state.Need{Key: "pause/" + string(pause.Kind), Reason: pause.Reason, Fix: "aiteam resume"}
+	switch stored := v.Memory.Pause; {
+	case stored.Kind == state.NoAccess || stored.Kind == state.Misconfigured:
+		// These stand until a turn succeeds, whatever else pauses or resumes the team meanwhile.
+		return []state.Need{{Key: "pause/" + string(stored.Kind), Reason: stored.Reason, Fix: "aiteam doctor"}}
+	case stored.Kind == state.Outage && v.Now.Sub(stored.Since) > longPause:
+		return []state.Need{{Key: "pause/outage", Reason: stored.Reason + " (for over six hours)", Fix: "aiteam doctor"}}
+	case paused && pause.Kind != state.Outage && pause.Until.Sub(pause.Since) > longPause:
+		need.Reason += "; work resumes " + pause.Until.In(v.Now.Location()).Format("Mon 2 Jan 15:04")
+		return []state.Need{need}
+	}
+	return nil
+}
+
+func mainNeeds(v *state.View) []state.Need {
+	red := v.Memory.RedMain
+	if red == nil {
+		return nil
+	}
+	if bug, ok := v.Board.Story(red.Bug); ok && isOpen(bug) {
+		return nil // the bug speaks for itself
+	}
+	return []state.Need{{Key: "red-main", Reason: red.Reason + " No story can land; each cycle tries again.", Fix: "aiteam doctor"}}
+}
+
+func storyNeeds(v *state.View) []state.Need {
+	var needs []state.Need
+	add := func(story board.Story, kind, reason, fix string) {
+		needs = append(needs, state.Need{Key: kind + "/" + string(story.ID), Story: story.ID, Reason: reason, Fix: fmt.Sprintf(fix, story.ID)})
+	}
+	for _, story := range v.Board.Stories {
+		switch {
+		case story.Status == board.Blocked:
+			add(story, "blocked", cmp.Or(story.Reason, "It is BLOCKED."), "aiteam story retry %s")
+		case story.Status == board.Done && !v.IsLanded(story):
+			add(story, "unlanded", fmt.Sprintf("It is marked DONE, but its code on %s never landed, so stories that depend on it wait.",
+				v.Work[story.ID].Branch), "aiteam story retry %s")
+		case isOpen(story) && isOwners(story):
+			add(story, "yours", "It is assigned to you.", "aiteam story set %s --status DONE")
+		}
+	}
+	for _, story := range AwaitingApproval(v) {
+		work, reason := v.Work[story.ID], "It is verified and waits for your approval."
+		if v.HoldsCI(work) {
+			reason = "It is verified, and changes CI definitions that would run on your remote: " + strings.Join(work.CIFiles, ", ")
+		}
+		add(story, "approve/"+work.Patch, reason, "aiteam story approve %s")
+	}
+	return needs
+}
+
+// choreNeeds returns the turns outside any story that have failed too often.
+func choreNeeds(v *state.View) []state.Need {
+	var needs []state.Need
+	for _, subject := range slices.Sorted(maps.Keys(v.Memory.Chores)) {
+		if chore := v.Memory.Chores[subject]; chore.Strikes >= v.Config.Limits.Attempts && chore.Resumes == v.Controls.Resumes {
+			needs = append(needs, state.Need{Key: string(subject) + chore.Input, Fix: "aiteam resume",
+				Reason: fmt.Sprintf("The turn `%s` failed %s, and its mail is kept. Last: %s", chore.Turn, text.Count(chore.Strikes, "time"), chore.Reason)})
+		}
+	}
+	return needs
+}

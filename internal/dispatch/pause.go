@@ -1,0 +1,44 @@
+package dispatch
+
+import (
+	"fmt"
+	"time"
+
+	"aiteam/internal/state"
+)
+
+// Paused returns the pause that keeps turns from starting, if there is one.
+func Paused(v *state.View) (state.Pause, bool) {
+	if v.Controls.Paused {
+		return state.Pause{Kind: state.ByOwner, Reason: "You paused the team"}, true
+	}
+	if pause := v.Memory.Pause; pause.Kind != "" && pause.Resumes == v.Controls.Resumes {
+		// With no known end, a cycle tries one turn before it counts as paused.
+		untried := v.Resting != nil && !v.Resting[state.Account]
+		if pause.Until.After(v.Now) || pause.Until.IsZero() && !untried {
+			return pause, true
+		}
+	}
+	if reason := dailyCap(v); reason != "" {
+		return state.Pause{Kind: state.DailyCap, Reason: reason, Since: v.Now, Until: Midnight(v.Now).AddDate(0, 0, 1)}, true
+	}
+	return state.Pause{}, false
+}
+
+func dailyCap(v *state.View) string {
+	limits, today := v.Config.Limits, v.Today
+	switch {
+	case limits.DailyTurns > 0 && today.Turns >= limits.DailyTurns:
+		return fmt.Sprintf("Today's %d turns reached limits.max_daily_turns", today.Turns)
+	case limits.DailyTokens > 0 && today.Tokens >= limits.DailyTokens:
+		return fmt.Sprintf("Today's %d tokens reached limits.max_daily_tokens", today.Tokens)
+	case limits.DailyCost > 0 && today.Billed >= limits.DailyCost:
+		return fmt.Sprintf("Today's $%.2f reached limits.max_daily_cost_usd", today.Billed)
+	}
+	return ""
+}
+
+// Midnight returns the start of the day that the daily caps count.
+func Midnight(now time.Time) time.Time {
+	return time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
+}

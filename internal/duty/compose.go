@@ -1,0 +1,129 @@
+package duty
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/secret"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+	"aiteam/templates"
+)
+
+// Prompt is all that an agent is given.
+type Prompt struct {
+	// System is the same for every turn of a role and duty, so that the model's cache holds it.
+	System string
+	Text   string
+	Tools  agent.Tools
+	// Files belong in Material.ContextDir. They hold in full what Text has only in part.
+	Files map[string]string
+}
+
+// Compose writes the prompt of a turn. mask hides secrets, and is applied before anything is cut.
+func Compose(v *state.View, step state.Step, m Material, mask func(string) string) (Prompt, error) {
+	page := &page{dir: m.ContextDir, mask: mask, files: map[string]string{}}
+	data := facts{View: v, Step: step, Material: m}
+	system, err := page.render(data, "system/team.md", "system/"+string(step.Duty)+".md")
+	if err != nil {
+		return Prompt{}, err
+	}
+	prompt, err := page.render(data, "turn/"+string(step.Duty)+".md")
+	if err != nil {
+		return Prompt{}, err
+	}
+	if strings.Contains(prompt, secret.Masked) {
+		prompt += "\n" + secret.Masked + " stands for text that looked like a secret. It is hidden in this prompt, not in the files.\n"
+	}
+	tools := contractOf(step).tools
+	tools.Read = tools.Read || page.cut
+	for name, content := range m.Starters {
+		page.files[filepath.Join(startersDir, name)] = content
+	}
+	return Prompt{System: system, Text: prompt, Tools: tools, Files: page.files}, nil
+}
+
+const startersDir = "starters"
+
+// page fills templates. Its sections are kept aside until the template's own spacing is tidied.
+type page struct {
+	dir      string
+	mask     func(string) string
+	files    map[string]string
+	sections []string
+	cut      bool
+}
+
+func (p *page) render(data facts, names ...string) (string, error) {
+	source := templates.Text("prompts/parts.md")
+	for _, name := range names {
+		source += "\n" + templates.Text("prompts/"+name)
+	}
+	parsed, err := template.New(names[0]).Funcs(template.FuncMap{"section": p.section, "ends": p.ends, "listing": p.listing}).Parse(source)
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	if err := parsed.Execute(&out, data); err != nil {
+		return "", err
+	}
+	tidy := regexp.MustCompile(`\n{3,}`).ReplaceAllString(strings.TrimSpace(out.String()), "\n\n")
+	return strings.NewReplacer(p.sections...).Replace(tidy) + "\n", nil
+}
+
+// section shows the start of a text, within a budget in bytes.
+func (p *page) section(tag string, budget int, body string) string {
+	return p.listing(tag, budget, body, body)
+}
+
+// listing shows a digest of a text that the agent can also read in full.
+func (p *page) listing(tag string, budget int, digest, whole string) string {
+	shortened := digest != whole
+	if digest = p.mask(digest); len(digest) > budget {
+		return p.tagged(tag, wholeLines(text.Head(digest, budget))+"\n"+p.cutMark(tag, whole))
+	}
+	if shortened && digest != "" {
+		digest += "\n[In full: " + p.file(tag, whole) + "]"
+	}
+	return p.tagged(tag, digest)
+}
+
+// ends shows the start and the end of a program's output, since its errors may be at either.
+func (p *page) ends(tag string, budget int, output string) string {
+	if output = p.mask(output); len(output) > budget {
+		output = wholeLines(text.Head(output, budget/3)) + "\n" + p.cutMark(tag, output) + "\n" + text.Tail(output, budget*2/3)
+	}
+	return p.tagged(tag, output)
+}
+
+func wholeLines(s string) string {
+	if end := strings.LastIndexByte(s, '\n'); end > len(s)/2 {
+		return s[:end]
+	}
+	return s
+}
+
+func (p *page) cutMark(tag, whole string) string {
+	p.cut = true
+	return fmt.Sprintf("[Cut here. All %d bytes are in %s]", len(whole), p.file(tag, whole))
+}
+
+func (p *page) file(tag, content string) string {
+	p.files[tag+".txt"] = p.mask(content)
+	return filepath.Join(p.dir, tag+".txt")
+}
+
+// tagged wraps a body in its tag, which nothing in the body can close.
+func (p *page) tagged(tag, body string) string {
+	if body = strings.Trim(text.Printable(body), "\n"); strings.TrimSpace(body) == "" {
+		return ""
+	}
+	body = regexp.MustCompile(`(?i)<(/`+tag+`|/?owner_\w+)>`).ReplaceAllString(body, `<\$1>`)
+	placeholder := fmt.Sprintf("\x00%d\x00", len(p.sections))
+	p.sections = append(p.sections, placeholder, fmt.Sprintf("<%s>\n%s\n</%[1]s>", tag, body))
+	return placeholder
+}

@@ -1,0 +1,60 @@
+// Package duty is the contract with an agent for each duty: its tools, its prompt (Compose) and its
+// reply (Schema, Parse). The words are in templates/prompts; what a reply changes is in package effect.
+package duty
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/config"
+	"aiteam/internal/state"
+	"aiteam/templates"
+)
+
+type contract struct {
+	tools agent.Tools
+	// fields are what the reply may hold besides verdict, summary and messages.
+	fields []string
+}
+
+func contractOf(step state.Step) contract {
+	read := agent.Tools{Read: true}
+	work := agent.Tools{Read: true, Edit: true, Shell: true}
+	c := map[config.Duty]contract{
+		config.Plan:     {read, []string{"stories", "changes", "checks", "architecture", "decisions", "questions"}},
+		config.Schedule: {agent.Tools{}, []string{"goal", "stories", "changes"}},
+		config.Build:    {work, []string{"checks", "decisions", "questions"}},
+		config.Review:   {read, []string{"findings"}},
+		config.Test:     {work, []string{"evidence", "findings", "stories"}},
+		config.Accept:   {agent.Tools{}, []string{"findings"}},
+		config.Audit:    {agent.Tools{Read: true, Shell: true}, []string{"findings"}},
+		config.Retro:    {agent.Tools{}, []string{"decisions", "lessons"}},
+		config.Mail:     {read, []string{"stories", "changes", "decisions"}},
+	}[step.Duty]
+	if step.Reviews {
+		c.fields = append(c.fields, "waivers")
+	}
+	c.fields = slices.Concat([]string{"verdict", "summary", "messages"}, c.fields)
+	return c
+}
+
+// Schema returns the JSON Schema of the step's reply.
+func Schema(step state.Step) (json.RawMessage, error) {
+	var all map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(templates.Text("prompts/reply.schema.json")), &all); err != nil {
+		return nil, err
+	}
+	// A model writes fields in the schema's order, and judges better with its findings before its verdict.
+	fields := contractOf(step).fields
+	var properties []string
+	for _, field := range slices.Concat(fields[3:], []string{"messages", "summary", "verdict"}) {
+		properties = append(properties, fmt.Sprintf("%q:%s", field, all[field]))
+	}
+	var schema bytes.Buffer
+	err := json.Compact(&schema, fmt.Appendf(nil, `{"type":"object","required":["verdict","summary"],"properties":{%s}}`, strings.Join(properties, ",")))
+	return schema.Bytes(), err
+}

@@ -1,0 +1,72 @@
+package effect
+
+import (
+	"fmt"
+	"time"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+)
+
+const (
+	firstBackoff   = time.Second
+	longestBackoff = 30 * time.Minute
+)
+
+// accountFailed pauses the team as the account and the service require. It reports whether the turn
+// failed for such a reason, which says nothing about the work and costs no attempt.
+func (d *draft) accountFailed(result agent.Result) bool {
+	failure := result.Failure
+	if failure == nil {
+		failure = &agent.Failure{}
+	}
+	detail := text.Shorten(failure.Detail, reasonLength)
+	switch failure.Class {
+	case agent.Interrupted:
+	case agent.UsageLimit:
+		d.pause(state.UsageLimit, "The subscription's usage limit is reached", failure.ResetsAt)
+	case agent.NoLogin:
+		d.pause(state.NoAccess, "The model's login does not work ("+detail+"); log in with `claude`, or put a token from "+
+			"`claude setup-token` in config/.env, and the next cycle goes on by itself", time.Time{})
+	case agent.NoCredit:
+		d.pause(state.NoAccess, "The model's account has no credit ("+detail+"); add some, and the next cycle goes on by itself", time.Time{})
+	case agent.Misconfigured:
+		d.pause(state.Misconfigured, "The agent cannot run as it is set up: "+detail, time.Time{})
+	case agent.Overloaded, agent.Unreachable:
+		backoff := min(firstBackoff<<min(2*d.Memory.Outages, 20), longestBackoff)
+		d.Memory.Outages++
+		d.pause(state.Outage, fmt.Sprintf("The model's service is %s: %s", failure.Class, detail), d.v.Now.Add(backoff))
+	default:
+		d.Memory.Pause, d.Memory.Outages = state.Pause{}, 0
+		d.leaveHeadroom(result.Windows)
+		return false
+	}
+	d.record(state.NoVerdict, string(failure.Class), detail)
+	return true
+}
+
+func (d *draft) pause(kind state.PauseKind, reason string, until time.Time) {
+	pause := state.Pause{Kind: kind, Reason: reason, Since: d.v.Now, Until: until, Resumes: d.v.Controls.Resumes}
+	if kind == state.Outage && d.Memory.Pause.Kind == kind {
+		pause.Since = d.Memory.Pause.Since
+	}
+	if !until.After(d.v.Now) {
+		pause.Until, d.Rest = time.Time{}, state.Account
+	}
+	d.Memory.Pause = pause
+}
+
+// leaveHeadroom keeps the last part of a subscription's window for its owner.
+func (d *draft) leaveHeadroom(windows []agent.Window) {
+	for _, window := range windows {
+		name, most := "five-hour", d.v.Config.Limits.FiveHourUse
+		if window.Weekly {
+			name, most = "weekly", d.v.Config.Limits.WeeklyUse
+		}
+		ends := window.ResetsAt
+		if window.Used >= float64(most)/100 && ends.After(d.v.Now) && ends.After(d.Memory.Pause.Until) && ends.After(d.v.Controls.NoHeadroomUntil) {
+			d.pause(state.Headroom, fmt.Sprintf("%.0f%% of the subscription's %s limit is used, and the rest is left for you", window.Used*100, name), ends)
+		}
+	}
+}

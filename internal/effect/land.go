@@ -1,0 +1,107 @@
+package effect
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"aiteam/internal/board"
+	"aiteam/internal/repo"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+)
+
+// CommitMessage returns the message of a story's commits, with the verdicts that it has so far.
+func CommitMessage(story board.Story, work state.Work) string {
+	kind := "feat"
+	if story.ID.IsBug() {
+		kind = "fix"
+	}
+	message := fmt.Sprintf("%s(%s): %s\n\n%s\n\n", kind, story.ID.Slug(), text.Line(story.Title), text.Head(work.Summary, 2000))
+	if work.Built {
+		message += "Built by " + strings.Join(work.Authors, " and ")
+		for _, pass := range work.Passes {
+			message += fmt.Sprintf("; passed %s by %s", pass.Duty, pass.Role)
+		}
+		message += "."
+	}
+	return strings.TrimSpace(strings.Replace(message, "\n\n\n\n", "\n\n", 1))
+}
+
+// OfLanding returns what follows once main, and its remote, have the story.
+func OfLanding(v *state.View, step state.Step, commit repo.Commit) state.Effects {
+	return of(v, step, func(d *draft) {
+		work, story := *d.work, step.Story
+		d.work, d.Work[story.ID], d.Merged = nil, nil, work.Branch
+		d.Edits = append(d.Edits, board.Edit{ID: story.ID, Status: board.Done, Tick: true})
+		if checks := work.Checks.Or(v.TeamChecks); checks.Digest() != v.TeamChecks.Digest() {
+			d.Checks = &checks
+		}
+		d.Memory.Landed, d.Memory.Worked = true, true
+		maps.DeleteFunc(d.Memory.Troubles, func(key string, _ state.Need) bool {
+			return strings.HasPrefix(key, gitTrouble) && key != gitTrouble+string(repo.Diverged)
+		})
+		d.mainIsGreen()
+		d.comparisonDue(story)
+
+		d.record(state.Passed, "", commit.Short()+" "+story.Title)
+		detail := &d.Record.Detail
+		detail.Commit, detail.Builder, detail.Passes, detail.Criteria, detail.Causes = commit, work.Author(), work.Passes, story.Criteria, work.Causes
+	})
+}
+
+// OfStaleLanding sends a story through the gate again, because main or its branch has moved.
+func OfStaleLanding(v *state.View, step state.Step) state.Effects {
+	return of(v, step, func(d *draft) {
+		d.work.Gated = ""
+		d.record(state.NoVerdict, "stale", "Main or the branch has moved, so the gate runs again.")
+	})
+}
+
+const gitTrouble = "git/"
+
+// OfObstacle returns what follows when git cannot land or sync: the next cycle tries again.
+func OfObstacle(v *state.View, step state.Step, obstacle *repo.Obstacle) state.Effects {
+	return of(v, step, func(d *draft) {
+		if earlier := d.Memory.Troubles[gitTrouble+string(obstacle.Kind)]; step.Story.ID != "" || earlier.Story == "" {
+			d.trouble(state.Need{Key: gitTrouble + string(obstacle.Kind), Story: step.Story.ID, Reason: obstacle.Cause, Fix: obstacle.Fix})
+		}
+		d.Rest = step.Subject()
+		d.record(state.Blocked, string(obstacle.Kind), obstacle.Cause)
+	})
+}
+
+// SyncIsNews reports whether a sync, which failed at the obstacle if there is one, changes what is known.
+func SyncIsNews(v *state.View, obstacle *repo.Obstacle) bool {
+	if obstacle != nil {
+		_, known := v.Memory.Troubles[gitTrouble+string(obstacle.Kind)]
+		return !known
+	}
+	for key, need := range v.Memory.Troubles {
+		if fromSync(key, need) {
+			return true
+		}
+	}
+	return false
+}
+
+func fromSync(key string, need state.Need) bool {
+	return strings.HasPrefix(key, gitTrouble) && need.Story == ""
+}
+
+// OfSync returns what follows when a sync works again.
+func OfSync(v *state.View, step state.Step) state.Effects {
+	return of(v, step, func(d *draft) {
+		maps.DeleteFunc(d.Memory.Troubles, fromSync)
+		d.record(state.Passed, "", "Main is in step with its remote again.")
+	})
+}
+
+// OfRevert returns what follows once a landed story has been undone on main.
+func OfRevert(v *state.View, step state.Step, branch repo.Branch, commit repo.Commit) state.Effects {
+	return of(v, step, func(d *draft) {
+		d.cancel(step.Story, "Reverted by the owner in "+commit.Short()+".")
+		d.Merged, d.Record.Detail.Commit = branch, commit
+		d.record(state.Passed, "", commit.Short()+" undoes "+step.Story.Title)
+	})
+}

@@ -1,0 +1,197 @@
+package effect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/config"
+	"aiteam/internal/dispatch"
+	"aiteam/internal/duty"
+	"aiteam/internal/job"
+	"aiteam/internal/notes"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+)
+
+// TurnOutcome is what a turn left behind.
+type TurnOutcome struct {
+	Result agent.Result `json:"result"`
+	// Architecture is the digest of the architecture that the agent saw.
+	Architecture string `json:"architecture,omitempty"`
+	// Audit is how far the role will have audited, if this turn succeeds.
+	Audit state.Audit `json:"audit,omitzero"`
+	// Patch is the story's branch after a builder's or tester's edits were kept.
+	Patch job.Patch `json:"-"`
+}
+
+// OfTurn returns what follows from an agent's turn.
+func OfTurn(v *state.View, step state.Step, o TurnOutcome) state.Effects {
+	return of(v, step, func(d *draft) {
+		changed := d.adopt(o.Patch)
+		if d.accountFailed(o.Result) {
+			if changed {
+				d.work.Retry = "It was interrupted."
+			}
+			return
+		}
+		if failure := o.Result.Failure; failure != nil {
+			d.unusable(string(failure.Class), explain(failure))
+			return
+		}
+		reply, err := duty.Parse(v, step, o.Result.Reply)
+		if err == nil {
+			err = d.checkWaivers(reply)
+		}
+		if err != nil {
+			d.unusable("malformed", "Malformed reply: "+err.Error()+".")
+			return
+		}
+		d.replied(reply, o)
+	})
+}
+
+// adopt takes over the commit that a turn made, and reports whether the patch is another now.
+func (d *draft) adopt(patch job.Patch) bool {
+	if patch.Head == "" || patch.Head == d.work.Head {
+		return false
+	}
+	changed := patch.Digest != d.work.Patch
+	d.work.Head, d.work.Patch, d.work.Gated = patch.Head, patch.Digest, ""
+	if changed && d.step.Duty == config.Build {
+		d.work.DropVerdicts()
+	}
+	return changed
+}
+
+func explain(failure *agent.Failure) string {
+	advice := map[agent.Class]string{
+		agent.NoReply:    "The turn ended without a valid structured reply.",
+		agent.TimedOut:   "The turn ran out of time.",
+		agent.Silent:     "The turn went silent and was ended; a command may have hung.",
+		agent.OverBudget: "The turn ran out of budget.",
+		agent.TooLong:    "The conversation grew too long for the model.",
+		agent.Refused:    "The model refused the task.",
+	}[failure.Class]
+	return strings.TrimSpace(cmp.Or(advice, "The agent's process failed.") + " " + text.Shorten(failure.Detail, reasonLength))
+}
+
+// unusable has the same turn taken again. Its mail stays in the inbox.
+func (d *draft) unusable(cause, why string) {
+	d.record(state.NoVerdict, cause, why)
+	switch {
+	case d.step.Topic == state.StuckStory:
+		d.work.Rescued = true
+	case d.work != nil:
+		d.work.Retry = why
+		d.strike(state.BadReply, why)
+	default:
+		d.choreFailed(why)
+	}
+}
+
+// choreFailed tries a turn outside any story once more at once, and from then on once a cycle.
+func (d *draft) choreFailed(why string) {
+	chore := dispatch.ChoreOf(d.v, d.step)
+	chore.Strikes, chore.Reason = chore.Strikes+1, text.Shorten(why, reasonLength)
+	again := chore.Strikes < min(2, d.v.Config.Limits.Attempts)
+	advisory := d.step.Duty == config.Schedule || d.step.Duty == config.Retro || d.step.Topic == state.NoChecks
+	if advisory && !again {
+		d.chore(duty.Reply{}, TurnOutcome{}) // the team can do without this turn
+		return
+	}
+	state.Set(&d.Memory.Chores, d.step.Subject(), chore)
+	if !again {
+		d.Rest = d.step.Subject()
+	}
+}
+
+func (d *draft) replied(reply duty.Reply, o TurnOutcome) {
+	d.record(reply.Verdict, "", reply.Summary)
+	d.Memory.Worked = d.Memory.Worked || d.step.Duty != config.Retro
+	role := d.v.Config.Roles[d.step.Role]
+	d.Standup = &notes.Standup{Text: cmp.Or(reply.Summary, "No summary."), Heading: fmt.Sprintf("%s %s: %s, %s",
+		role.Emoji, role.Name, strings.TrimSpace(string(d.step.Duty)+" "+string(d.step.Story.ID)), reply.Verdict)}
+	d.Decisions = reply.Decisions
+
+	// A judge's or auditor's fail is a job well done; anyone else's is not.
+	done := reply.Verdict == state.Passed || reply.Verdict == state.Failed && (d.step.Duty.Judges() || d.step.Duty == config.Audit)
+	switch {
+	case d.step.Topic == state.StuckStory:
+		d.rescue(reply)
+	case d.work != nil:
+		d.storyTurn(reply, o.Patch)
+	case done || len(reply.Questions) > 0 && d.v.Config.Questions == config.Wait:
+		done = true
+		d.chore(reply, o)
+	default:
+		d.choreDeclined(reply)
+	}
+	d.ask(reply.Questions)
+	if done {
+		d.useMail()
+	}
+	d.post(reply)
+	d.Record.Detail.Decisions = d.Decisions
+}
+
+// goOn is what an agent hears that stopped to ask, when the team does not wait for answers.
+func goOn(questions []duty.Question) string {
+	advice := "You stopped to ask, but nobody can answer now. Go on with your own recommendations:"
+	for _, q := range questions {
+		advice += " " + q.Recommendation
+	}
+	return advice
+}
+
+func (d *draft) choreDeclined(reply duty.Reply) {
+	if len(reply.Questions) > 0 {
+		d.choreFailed(goOn(reply.Questions))
+		return
+	}
+	d.choreFailed(fmt.Sprintf("It replied %s: %s", reply.Verdict, reply.Summary))
+	if reply.Verdict == state.Blocked {
+		d.Rest = d.step.Subject()
+	}
+}
+
+func (d *draft) storyTurn(reply duty.Reply, patch job.Patch) {
+	d.work.Retry = ""
+	for _, words := range d.step.OwnersWords() {
+		if !slices.Contains(d.work.Notes, words) {
+			d.work.Notes = append(d.work.Notes, words)
+		}
+	}
+	asks := len(reply.Questions) > 0
+	switch {
+	case reply.Verdict == state.Blocked && asks && d.v.Config.Questions == config.Wait: // the question holds the story
+	case reply.Verdict == state.Blocked && asks:
+		d.work.Retry = goOn(reply.Questions)
+		d.strike(state.Hindered, reply.Summary)
+	case reply.Verdict == state.Blocked:
+		d.strike(state.Hindered, reply.Summary)
+		d.Rest = d.step.Subject()
+	case d.step.Duty == config.Build:
+		d.built(reply, patch)
+	default:
+		d.judged(reply)
+	}
+}
+
+// chore applies the reply of a turn that belongs to no story.
+func (d *draft) chore(reply duty.Reply, o TurnOutcome) {
+	delete(d.Memory.Chores, d.step.Subject())
+	switch d.step.Duty {
+	case config.Schedule:
+		d.openSprint(reply)
+	case config.Retro:
+		d.Memory.Retros = append(d.Memory.Retros, d.step.Role)
+		d.teachAll(reply.Lessons)
+	case config.Audit:
+		d.audited(reply.Findings, o.Audit)
+	default:
+		d.planned(reply, o.Architecture)
+	}
+}

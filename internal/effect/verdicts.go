@@ -1,0 +1,121 @@
+package effect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aiteam/internal/board"
+	"aiteam/internal/config"
+	"aiteam/internal/dispatch"
+	"aiteam/internal/duty"
+	"aiteam/internal/guard"
+	"aiteam/internal/job"
+	"aiteam/internal/repo"
+	"aiteam/internal/state"
+)
+
+// OfStart returns what gives a story to its builder. branch is used if the story has none yet.
+func OfStart(v *state.View, step state.Step, branch repo.Branch) state.Effects {
+	return of(v, step, func(d *draft) {
+		if !slices.Contains(d.work.Authors, step.Role) {
+			score := d.Memory.Scores[step.Role]
+			score.Stories++
+			state.Set(&d.Memory.Scores, step.Role, score)
+		}
+		others := slices.DeleteFunc(d.work.Authors, func(role string) bool { return role == step.Role })
+		d.work.Authors, d.work.Branch, d.work.Text = append(others, step.Role), cmp.Or(d.work.Branch, branch), step.Story.Fingerprint()
+		d.Edits = append(d.Edits, board.Edit{ID: step.Story.ID, IfStatus: step.Story.Status,
+			Status: board.InProgress, Assigned: step.Role, Place: board.Sprint})
+		d.record(state.Passed, "", fmt.Sprintf("%s takes it, on %s", step.Role, d.work.Branch))
+	})
+}
+
+// built hands a builder's work to the gate, or counts a failed attempt.
+func (d *draft) built(reply duty.Reply, patch job.Patch) {
+	earlier := d.work.Setback
+	newChecks := d.proposeChecks(reply.Checks)
+	disputed := slices.ContainsFunc(reply.Messages, func(m state.Letter) bool {
+		to, _ := dispatch.RoleNamed(d.v.Config, m.To)
+		return to == earlier.Judge
+	})
+	// A failed attempt adds to what was wrong before; it does not take its place.
+	failed := func(cause, headline string) {
+		why := earlier
+		why.Headline = headline
+		if judge := earlier.Judge; judge != "" {
+			why.Headline += " What " + judge + " found still stands."
+		}
+		d.sendBack(state.RedGate, cause, why)
+	}
+	switch {
+	case len(patch.Violations) > 0:
+		d.sendBack(state.RedGate, "guard", refusal(patch.Violations, earlier.Findings))
+	case reply.Verdict == state.Failed:
+		failed("unfinished", "The builder could not finish: "+reply.Summary)
+	case patch.Digest == "":
+		failed("empty", "The builder reported success, but nothing differs from main.")
+	case patch.Digest == earlier.Patch && !newChecks && !disputed:
+		failed("empty", "The builder reported success, but changed nothing.")
+	default:
+		d.work.Built, d.work.Summary, d.work.Setback = true, reply.Summary, state.Setback{}
+	}
+}
+
+func refusal(violations []guard.Violation, standing []state.Finding) state.Setback {
+	var detail strings.Builder
+	for _, violation := range violations {
+		fmt.Fprintln(&detail, violation)
+	}
+	return state.Setback{Headline: "The change holds what may not be committed: " + violations[0].String(), Detail: detail.String(), Findings: standing}
+}
+
+// proposeChecks takes a builder's check commands for its story, and reports whether its gate changed.
+func (d *draft) proposeChecks(proposal config.Checks) bool {
+	before, earlier := d.v.ChecksFor(*d.work).Digest(), d.work.Checks
+	if d.work.Checks = proposal.Or(earlier); d.v.ChecksFor(*d.work).Digest() == before {
+		d.work.Checks = earlier
+		return false
+	}
+	d.work.DropVerdicts()
+	return true
+}
+
+// checkWaivers asks a reviewer again, once, who passed a story and said nothing of a path to waive.
+func (d *draft) checkWaivers(reply duty.Reply) error {
+	if !d.step.Reviews || reply.Verdict != state.Passed || d.work.Retry != "" || d.work.Strikes[state.BadReply]+1 >= d.v.Config.Limits.Attempts {
+		return nil
+	}
+	if unwaived := d.work.Unwaived(reply.Waivers...); len(unwaived) > 0 {
+		return fmt.Errorf("a pass needs an entry in waivers, with a reason, for %s; otherwise fail the story", unwaived[0].Path)
+	}
+	return nil
+}
+
+func (d *draft) judged(reply duty.Reply) {
+	d.fileBugs(reply.Stories)
+	d.Record.Detail.Findings = reply.Findings
+	if d.step.Reviews {
+		d.work.Reviewed = d.work.Head
+	}
+	if reply.Verdict == state.Passed && d.step.Reviews {
+		for _, notice := range d.work.Unwaived(reply.Waivers...) {
+			reply.Verdict = state.Failed
+			reply.Findings = append(reply.Findings, state.Finding{Severity: board.High, File: notice.Path,
+				Text: notice.Text + ". The reviewer did not waive this: undo it, or tell the reviewer why the story needs it."})
+		}
+	}
+	if reply.Verdict == state.Failed {
+		d.work.Objection = state.Setback{Headline: fmt.Sprintf("%s failed it in %s.", d.step.Role, d.step.Duty),
+			Detail: reply.Summary, Findings: reply.Findings, Judge: d.step.Role, Patch: d.work.Patch}
+		d.sendBack(state.Rejected, string(d.step.Duty), d.work.Objection)
+		return
+	}
+	if d.work.Objection.Judge == d.step.Role {
+		d.work.Objection = state.Setback{}
+	}
+	waivers := slices.DeleteFunc(reply.Waivers, func(w state.Waiver) bool { return !slices.ContainsFunc(d.work.Notices, w.Covers) })
+	d.work.Passes = append(d.work.Passes, state.Pass{Duty: d.step.Duty, Role: d.step.Role, Reviewed: d.step.Reviews,
+		Summary: reply.Summary, Evidence: reply.Evidence, Waivers: waivers})
+}

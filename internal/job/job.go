@@ -1,0 +1,45 @@
+// Package job does the slow, self-contained work of a step: an agent's turn, or the gate. A job
+// takes a commit and a policy and gives back a reply or a result. It knows nothing of the board.
+package job
+
+import (
+	"context"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/gate"
+	"aiteam/internal/guard"
+	"aiteam/internal/repo"
+	"aiteam/internal/sandbox"
+)
+
+// Runner runs jobs on this machine.
+type Runner struct {
+	Repo    *repo.Repo
+	Backend agent.Backend
+	Checks  gate.Runner
+	Guard   guard.Guard
+	Sandbox *sandbox.Sandbox
+	// WithDocker is the sandbox of a role that may use Docker.
+	WithDocker *sandbox.Sandbox
+}
+
+// Site is where a job works: a story's worktree, or without a Branch a scratch copy of Main.
+type Site struct {
+	Name   string
+	Branch repo.Branch
+	Main   repo.Commit
+}
+
+// Scratch worktrees. Checks get one of their own, so nothing that they write can be committed, and
+// nothing that an agent left uncommitted can make them pass.
+const (
+	MainSite = "main"
+	GateSite = "gate"
+)
+
+func (r *Runner) open(ctx context.Context, site Site) (*repo.Worktree, error) {
+	if site.Branch == "" {
+		return r.Repo.Checkout(ctx, site.Name, site.Main)
+	}
+	return r.Repo.Worktree(ctx, site.Name, site.Branch, site.Main)
+}

@@ -1,0 +1,82 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"aiteam/internal/guard"
+	"aiteam/internal/repo"
+	"aiteam/internal/text"
+)
+
+// Patch is a story's change against main.
+type Patch struct {
+	// Head is empty if violations kept the work from being committed.
+	Head repo.Commit
+	// Digest is empty if nothing differs from main.
+	Digest     string
+	Violations []guard.Violation
+}
+
+// Changes returns what head adds to the last commit that it shares with main.
+func (r *Runner) Changes(ctx context.Context, main, head repo.Commit) ([]repo.Change, error) {
+	base, err := r.Repo.MergeBase(ctx, main, head)
+	if err != nil {
+		return nil, err
+	}
+	return r.Between(ctx, base, head)
+}
+
+// Between compares two commits.
+func (r *Runner) Between(ctx context.Context, from, to repo.Commit) ([]repo.Change, error) {
+	before, err := r.Repo.TreeOf(from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := r.Repo.TreeOf(to)
+	if err != nil {
+		return nil, err
+	}
+	return r.Repo.Diff(ctx, before, after)
+}
+
+// compare returns a tree's difference from a commit, in the form that the guards judge.
+func (r *Runner) compare(ctx context.Context, base repo.Commit, after repo.Tree) (guard.Patch, error) {
+	before, err := r.Repo.TreeOf(base)
+	if err != nil {
+		return guard.Patch{}, err
+	}
+	reader := func(tree repo.Tree) guard.Reader {
+		return func(path string) ([]byte, error) { return r.Repo.ReadFile(tree, path) }
+	}
+	patch := guard.Patch{Before: reader(before), After: reader(after)}
+	if before == after {
+		return patch, nil
+	}
+	if patch.Changes, err = r.Repo.Diff(ctx, before, after); err != nil {
+		return patch, err
+	}
+	patch.MainFiles, err = r.Repo.Files(ctx, before)
+	return patch, err
+}
+
+// digest leaves out line numbers and blob ids, so that a clean merge with main seldom changes it.
+func digest(changes []repo.Change) string {
+	if len(changes) == 0 {
+		return ""
+	}
+	var parts []string
+	for _, c := range changes {
+		parts = append(parts, fmt.Sprint(c.Kind, c.OldPath, c.Path, c.Executable, c.Symlink))
+		if c.Binary || c.Omitted {
+			parts = append(parts, c.Blob)
+		}
+		for line := range strings.Lines(c.Patch) {
+			if !strings.HasPrefix(line, "@@") && !strings.HasPrefix(line, "index ") {
+				parts = append(parts, line)
+			}
+		}
+	}
+	return text.Digest(parts...)
+}

@@ -1,0 +1,196 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/config"
+	"aiteam/internal/guard"
+	"aiteam/internal/repo"
+	"aiteam/internal/sandbox"
+	"aiteam/internal/text"
+)
+
+// setupOutputShown is how much of a failed setup an agent is told.
+const setupOutputShown = 3000
+
+// Turn is one agent's work.
+type Turn struct {
+	Site    Site
+	Request agent.Request
+	// Files are written to Request.ContextDir.
+	Files  map[string]string
+	Checks config.Checks
+	Docker bool
+}
+
+// CatchUp merges main into a story's branch before its builder goes on, and returns the conflicts.
+func (r *Runner) CatchUp(ctx context.Context, site Site) ([]string, error) {
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return nil, err
+	}
+	conflicts, err := worktree.Merge(ctx, site.Main)
+	if errors.Is(err, repo.ErrDirty) {
+		return nil, nil // the gate merges once that work is committed
+	}
+	return conflicts, err
+}
+
+// Ask runs the agent. What it wrote stays in the worktree, for KeepWork or KeepTests.
+func (r *Runner) Ask(ctx context.Context, t Turn) (result agent.Result, err error) {
+	worktree, err := r.open(ctx, t.Site)
+	if err != nil {
+		return result, err
+	}
+	request := t.Request
+	if err := writeFiles(request.ContextDir, t.Files); err != nil {
+		return result, err
+	}
+	defer os.RemoveAll(request.ContextDir)
+
+	box := r.Sandbox
+	if t.Docker {
+		box = r.WithDocker
+	}
+	place := sandbox.Place{Dir: worktree.Dir(), Writable: request.Tools.Shell, Read: []string{r.Repo.GitDir(), request.ContextDir}}
+	session, err := box.Open(place)
+	if err != nil {
+		return result, err
+	}
+	defer session.Close()
+
+	if request.Tools.Shell && (t.Checks.Setup != "" || len(t.Checks.Services) > 0) {
+		stop, err := r.setUp(ctx, worktree, session, t.Checks, &request)
+		defer stop()
+		if err != nil {
+			return result, err
+		}
+	}
+	return r.Backend.Run(ctx, session, request), nil
+}
+
+// setUp installs dependencies and starts services. A failure is the agent's to know, and maybe to mend.
+func (r *Runner) setUp(ctx context.Context, w *repo.Worktree, s *sandbox.Session, c config.Checks, request *agent.Request) (stop func(), err error) {
+	stop = func() {}
+	err = w.Unrecorded(ctx, func() error {
+		result, env, stopServices, err := r.Checks.Prepare(ctx, s, c)
+		stop, request.Env = stopServices, env
+		if result.Failed != "" {
+			request.Prompt += fmt.Sprintf("\nThe gate's %s ran before this turn and failed, as is normal if the files that it needs do not exist yet:\n"+
+				"<setup_output>\n%s\n</setup_output>\n", result.Failed, text.Tail(result.Output, setupOutputShown))
+		}
+		return err
+	})
+	return stop, err
+}
+
+func writeFiles(dir string, files map[string]string) error {
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
+		return err
+	}
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// KeepWork commits what a builder wrote. If the guards object, it stays uncommitted in the worktree.
+func (r *Runner) KeepWork(ctx context.Context, site Site, message string) (Patch, error) {
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return Patch{}, err
+	}
+	tree, err := worktree.Stage(ctx)
+	if errors.Is(err, repo.ErrTooLarge) {
+		return Patch{Violations: []guard.Violation{{Path: ".", Text: err.Error() + "; delete it or ignore it"}}}, nil
+	}
+	if err != nil {
+		return Patch{}, err
+	}
+	return r.commit(ctx, site, worktree, tree, message)
+}
+
+// KeepTests commits the test files that a tester added, and drops its other edits.
+func (r *Runner) KeepTests(ctx context.Context, site Site, checks config.Checks, message string) (Patch, error) {
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return Patch{}, err
+	}
+	keep, err := r.newTests(ctx, worktree, checks)
+	if err != nil {
+		return Patch{}, err
+	}
+	tree, err := worktree.Reset(ctx, keep)
+	if err != nil {
+		return Patch{}, err
+	}
+	return r.commit(ctx, site, worktree, tree, message)
+}
+
+// newTests leaves out a file that the guards would stop or question, since no reviewer follows the tester.
+func (r *Runner) newTests(ctx context.Context, worktree *repo.Worktree, checks config.Checks) ([]string, error) {
+	head, err := worktree.Head()
+	if err != nil {
+		return nil, err
+	}
+	tree, err := worktree.Stage(ctx)
+	if errors.Is(err, repo.ErrTooLarge) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	edits, err := r.compare(ctx, head, tree)
+	if err != nil {
+		return nil, err
+	}
+	var keep []string
+	for _, change := range edits.Changes {
+		alone := edits
+		alone.Changes = []repo.Change{change}
+		isNewTest := change.Kind == repo.Added && guard.IsTest(change.Path)
+		if isNewTest && len(r.Guard.Violations(alone))+len(guard.Weakenings(alone, checks))+len(guard.CIFiles(alone.Changes)) == 0 {
+			keep = append(keep, change.Path)
+		}
+	}
+	return slices.Clip(keep), nil
+}
+
+func (r *Runner) commit(ctx context.Context, site Site, worktree *repo.Worktree, tree repo.Tree, message string) (Patch, error) {
+	head, err := worktree.Head()
+	if err != nil {
+		return Patch{}, err
+	}
+	merging := worktree.Merging()
+	base := site.Main
+	if !merging {
+		if base, err = r.Repo.MergeBase(ctx, site.Main, head); err != nil {
+			return Patch{}, err
+		}
+	}
+	change, err := r.compare(ctx, base, tree)
+	if err != nil {
+		return Patch{}, err
+	}
+	if violations := r.Guard.Violations(change); len(violations) > 0 {
+		return Patch{Violations: violations}, nil
+	}
+	if head, err = worktree.Commit(ctx, tree, message); err != nil {
+		return Patch{}, err
+	}
+	if merging { // main may have moved on since that merge began
+		if change.Changes, err = r.Changes(ctx, site.Main, head); err != nil {
+			return Patch{}, err
+		}
+	}
+	return Patch{Head: head, Digest: digest(change.Changes)}, nil
+}

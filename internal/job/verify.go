@@ -1,0 +1,76 @@
+package job
+
+import (
+	"context"
+
+	"aiteam/internal/config"
+	"aiteam/internal/gate"
+	"aiteam/internal/guard"
+	"aiteam/internal/repo"
+	"aiteam/internal/sandbox"
+)
+
+// Inspection is a story's branch, merged with main and seen by the guards.
+type Inspection struct {
+	Patch
+	// Found is the branch's head before the merge.
+	Found     repo.Commit
+	Conflicts []string
+	Notices   []guard.Notice
+	CIFiles   []string
+}
+
+// Sound reports whether the checks are worth running.
+func (i Inspection) Sound() bool { return i.Digest != "" && len(i.Violations) == 0 }
+
+// Inspect merges main into a story's branch and runs the guards. Conflicts stay in the worktree.
+func (r *Runner) Inspect(ctx context.Context, site Site, checks config.Checks) (seen Inspection, err error) {
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return seen, err
+	}
+	// The builder's work is all committed, so anything else is a judge's leftover.
+	if _, err := worktree.Reset(ctx, nil); err != nil {
+		return seen, err
+	}
+	if seen.Found, err = worktree.Head(); err != nil {
+		return seen, err
+	}
+	if seen.Conflicts, err = worktree.Merge(ctx, site.Main); err != nil || len(seen.Conflicts) > 0 {
+		return seen, err
+	}
+	if seen.Head, err = worktree.Head(); err != nil {
+		return seen, err
+	}
+	tree, err := r.Repo.TreeOf(seen.Head)
+	if err != nil {
+		return seen, err
+	}
+	change, err := r.compare(ctx, site.Main, tree)
+	if err != nil {
+		return seen, err
+	}
+	seen.Digest, seen.Violations = digest(change.Changes), r.Guard.Violations(change)
+	seen.Notices, seen.CIFiles = guard.Weakenings(change, checks), guard.CIFiles(change.Changes)
+	return seen, nil
+}
+
+// Check runs the checks on a clean checkout of a commit.
+func (r *Runner) Check(ctx context.Context, commit repo.Commit, checks config.Checks) (gate.Result, error) {
+	site := Site{Name: GateSite, Main: commit}
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return gate.Result{}, err
+	}
+	session, err := r.Sandbox.Open(sandbox.Place{Dir: worktree.Dir(), Writable: true, Read: []string{r.Repo.GitDir()}})
+	if err != nil {
+		return gate.Result{}, err
+	}
+	defer session.Close()
+	runner := r.Checks
+	runner.Clean = func() error {
+		_, err := r.open(ctx, site)
+		return err
+	}
+	return runner.Run(ctx, session, checks)
+}

@@ -1,0 +1,84 @@
+// Package notify sends a text to the owner's command and webhook.
+package notify
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os/exec"
+	"strings"
+	"time"
+
+	"aiteam/internal/config"
+	"aiteam/internal/text"
+)
+
+const timeout = 30 * time.Second
+
+// Notifier reaches the owner of one home.
+type Notifier struct {
+	config.Notify
+	Dir     string
+	Environ []string
+}
+
+// IsSet reports whether there is anywhere to send to.
+func (n Notifier) IsSet() bool { return n.Notify != config.Notify{} }
+
+// Send gives the message to the command on its standard input, and posts it as {"text": …} to the webhook.
+func (n Notifier) Send(ctx context.Context, message string) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return errors.Join(n.run(ctx, message), n.post(ctx, message))
+}
+
+func (n Notifier) run(ctx context.Context, message string) error {
+	if n.Command == "" {
+		return nil
+	}
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", n.Command)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = n.Dir, n.Environ, strings.NewReader(message), time.Second
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("notify command: %w: %s", err, text.Shorten(string(output), 300))
+	}
+	return nil
+}
+
+func (n Notifier) post(ctx context.Context, message string) error {
+	if n.Webhook == "" {
+		return nil
+	}
+	// Chat services read <!channel> and @all as orders; an agent's words must stay words.
+	body, err := json.Marshal(struct {
+		Text string `json:"text"`
+	}{strings.NewReplacer("<!", "<\u200b!", "@", "@\u200b").Replace(message)})
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, n.Webhook, bytes.NewReader(body))
+	if err != nil {
+		return withoutAddress(err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return withoutAddress(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("notify webhook: it answered %s", response.Status)
+	}
+	return nil
+}
+
+// withoutAddress drops the URL from an error, because a webhook's URL is its password.
+func withoutAddress(err error) error {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err
+	}
+	return fmt.Errorf("notify webhook: %w", err)
+}

@@ -1,0 +1,105 @@
+// Package project opens a home for use. It is the one place where settings become a repository,
+// a sandbox and a backend, and where a state.View is read.
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/clock"
+	"aiteam/internal/config"
+	"aiteam/internal/gate"
+	"aiteam/internal/home"
+	"aiteam/internal/inbox"
+	"aiteam/internal/ledger"
+	"aiteam/internal/notes"
+	"aiteam/internal/notify"
+	"aiteam/internal/repo"
+	"aiteam/internal/secret"
+)
+
+// System is what aiteam takes from the world around it.
+type System struct {
+	Environ []string
+	Clock   clock.Clock
+	// Backend, if set, plays the roles in place of the claude CLI.
+	Backend agent.Backend
+}
+
+// Project is an open home.
+type Project struct {
+	System
+	Home    home.Home
+	Config  *config.Config
+	Ledger  *ledger.Ledger
+	Notes   notes.Notes
+	Boxes   inbox.Boxes
+	Secrets *secret.Scanner
+
+	repo *repo.Repo
+}
+
+// LoadConfig reads and checks a home's settings.
+func LoadConfig(h home.Home, environ []string) (*config.Config, error) {
+	if err := h.Check(); err != nil {
+		return nil, &config.Error{Err: err}
+	}
+	settings, err := config.Load(h.Config(), environ)
+	if err != nil {
+		return nil, err
+	}
+	if err := gate.Validate(settings.Checks); err != nil {
+		return nil, config.Errorf("config/project.yaml: %w", err)
+	}
+	return settings, nil
+}
+
+// Open opens a home.
+func Open(h home.Home, system System) (*Project, error) {
+	settings, err := LoadConfig(h, system.Environ)
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{System: system, Home: h, Config: settings, Notes: notes.Notes(h.Board()), Boxes: inbox.Boxes{Dir: h.Board()}}
+	if p.Secrets, err = secret.New(p.secretValues(), settings.Guards.Patterns); err != nil {
+		return nil, config.Errorf("config/project.yaml: %w", err)
+	}
+	p.Ledger, err = ledger.Open(h.Ledger())
+	return p, err
+}
+
+// Close closes the ledger.
+func (p *Project) Close() error { return p.Ledger.Close() }
+
+// Repo opens the workspace, and creates it if it is not there yet.
+func (p *Project) Repo(ctx context.Context) (*repo.Repo, error) {
+	if p.repo != nil {
+		return p.repo, nil
+	}
+	options, err := GitOptions(p.Home, p.Config.Env)
+	if err != nil {
+		return nil, err
+	}
+	if p.repo, err = repo.Open(ctx, p.Home.Workspace(), options); err != nil {
+		return nil, fmt.Errorf("open workspace/: %w", err)
+	}
+	return p.repo, nil
+}
+
+// Notifier returns the way to the owner.
+func (p *Project) Notifier() notify.Notifier {
+	return notify.Notifier{Notify: p.Config.Notify, Dir: string(p.Home), Environ: p.Environ}
+}
+
+// Hide masks the secrets in an error's message.
+func (p *Project) Hide(err error) error {
+	if err == nil {
+		return nil
+	}
+	if masked := p.Secrets.Mask(err.Error()); masked != err.Error() {
+		return errors.New(masked)
+	}
+	return err
+}

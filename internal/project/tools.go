@@ -1,0 +1,116 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/agent/claude"
+	"aiteam/internal/config"
+	"aiteam/internal/gate"
+	"aiteam/internal/guard"
+	"aiteam/internal/home"
+	"aiteam/internal/job"
+	"aiteam/internal/repo"
+	"aiteam/internal/sandbox"
+)
+
+// GitOptions returns a home's settings for git, once it has made sure that git is there.
+func GitOptions(h home.Home, env config.Env) (repo.Options, error) {
+	if err := repo.Find(env.Environ); err != nil {
+		return repo.Options{}, &config.Error{Err: err}
+	}
+	push, err := env.Bool("GIT_AUTO_PUSH", true)
+	remote := env.Get("GIT_REPO_URL")
+	if !strings.Contains(remote, ":") {
+		remote = env.Path(string(h), remote)
+	}
+	return repo.Options{
+		Environ: env.Environ, WorktreeDir: h.Private("worktrees"),
+		UserName: env.Get("GIT_USER_NAME"), UserEmail: env.Get("GIT_USER_EMAIL"),
+		RemoteURL: remote, Token: env.Get("GIT_TOKEN"), SSHKey: env.Path(string(h), env.Get("GIT_SSH_KEY")),
+		NoPush: !push, Main: repo.Branch(env.Get("GIT_MAIN_BRANCH")),
+	}, err
+}
+
+// Claude returns the backend that plays the roles unless System names another.
+func (p *Project) Claude() *claude.Backend {
+	return &claude.Backend{Environ: p.Environ, Secrets: p.Config.Env.File}
+}
+
+// Sandbox returns the confinement of agents and checks, or says why this system has none.
+func (p *Project) Sandbox() (*sandbox.Sandbox, error) {
+	settings, env := p.Config.Sandbox, p.Config.Env
+	if err := sandbox.Available(); err != nil && !settings.Off {
+		return nil, config.Errorf("agents cannot be confined here: %w. Run aiteam in a Linux container or virtual machine with kernel 6.2 or later, "+
+			"or put `sandbox: off` in config/project.yaml, which lets agents read and write all that you can", err)
+	}
+	paths := func(typed []string) (absolute []string) {
+		for _, path := range typed {
+			absolute = append(absolute, env.Path(string(p.Home), path))
+		}
+		return absolute
+	}
+	return &sandbox.Sandbox{
+		Off: settings.Off, Environ: p.Environ, Env: env.Resolve(settings.Env),
+		Read: paths(settings.Read), Write: paths(settings.Write),
+		Hidden:   []string{string(p.Home), p.Home.Config(), p.Home.Config(".env"), p.Home.Ledger()},
+		CacheDir: p.Home.Private("cache"), ScratchDir: p.Home.Private("scratch"),
+	}, nil
+}
+
+// Jobs returns what runs this home's turns and gates.
+func (p *Project) Jobs(ctx context.Context) (*job.Runner, error) {
+	workspace, err := p.Repo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	box, err := p.Sandbox()
+	if err != nil {
+		return nil, err
+	}
+	withDocker, err := p.Sandbox()
+	if err != nil {
+		return nil, err
+	}
+	host := cmp.Or(p.Config.Env.Get("DOCKER_HOST"), "unix:///var/run/docker.sock")
+	withDocker.Env = append(withDocker.Env, "DOCKER_HOST="+host)
+	if socket, ok := strings.CutPrefix(host, "unix://"); ok {
+		withDocker.Write = append(withDocker.Write, socket)
+	}
+	return &job.Runner{
+		Repo: workspace, Sandbox: box, WithDocker: withDocker,
+		Backend: cmp.Or[agent.Backend](p.Backend, p.Claude()),
+		Guard:   guard.Guard{Secrets: p.Secrets, MaxFileSize: int64(p.Config.Guards.MaxFileMB * (1 << 20)), Allow: p.Config.Guards.Allow},
+		Checks: gate.Runner{Timeout: time.Duration(p.Config.Limits.CheckTimeout), Mask: p.Secrets.Mask,
+			SetupEnv: p.Config.Env.Resolve(p.Config.Sandbox.SetupEnv)},
+	}, nil
+}
+
+// Servers returns the MCP servers of a role in a team.
+func (p *Project) Servers(role config.Role, team config.Team) map[string]agent.MCPServer {
+	servers := map[string]agent.MCPServer{}
+	for _, name := range slices.Concat(role.MCP, team.MCP) {
+		server := p.Config.Servers[name]
+		env := map[string]string{}
+		for _, pair := range p.Config.Env.Resolve(server.Env) {
+			key, value, _ := strings.Cut(pair, "=")
+			env[key] = value
+		}
+		servers[name] = agent.MCPServer{Command: server.Command, Args: server.Args, Env: env, URL: server.URL}
+	}
+	return servers
+}
+
+func (p *Project) secretValues() []string {
+	values := append(p.Config.Env.Secrets(), p.Config.Notify.Webhook)
+	for _, pair := range p.Config.Env.Resolve(p.Config.Sandbox.SetupEnv) {
+		if name, value, _ := strings.Cut(pair, "="); !config.IsSetting(name) {
+			values = append(values, value)
+		}
+	}
+	return values
+}

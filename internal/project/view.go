@@ -1,0 +1,95 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"aiteam/internal/board"
+	"aiteam/internal/config"
+	"aiteam/internal/dispatch"
+	"aiteam/internal/ledger"
+	"aiteam/internal/repo"
+	"aiteam/internal/state"
+)
+
+// What the ledger keeps of the state.
+const (
+	WorkFacts   ledger.Facts[board.ID, state.Work] = "work"
+	MemoryFact  ledger.Fact[state.Memory]          = "memory"
+	controlFact ledger.Fact[state.Controls]        = "controls"
+)
+
+// View reads the home as a crew sees it. It creates no workspace.
+func (p *Project) View(ctx context.Context, crew config.Crew) (*state.View, error) {
+	v := &state.View{Now: p.Clock.Now(), Config: p.Config, Crew: crew}
+	var errs [7]error
+	v.Board, errs[0] = board.Load(p.Home.Board())
+	v.Mail, errs[1] = p.Boxes.Unread()
+	v.Brief, errs[2] = p.Notes.Brief()
+	v.TeamChecks, errs[3] = p.Notes.Checks()
+	v.Work, errs[4] = WorkFacts.All(p.Ledger)
+	v.Memory, errs[5] = MemoryFact.Get(p.Ledger)
+	v.Controls, errs[6] = controlFact.Get(p.Ledger)
+	err := errors.Join(errs[:]...)
+	if err != nil {
+		return nil, err
+	}
+	countFrom := dispatch.Midnight(v.Now)
+	if v.Controls.SpendFrom.After(countFrom) {
+		countFrom = v.Controls.SpendFrom
+	}
+	if v.Today, err = p.Ledger.SpendSince(countFrom); err != nil || !repo.Exists(p.Home.Workspace()) {
+		return v, err
+	}
+	workspace, err := p.Repo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	v.HasRemote = workspace.HasRemote()
+	v.Main, err = workspace.Head(workspace.Main())
+	return v, err
+}
+
+// Look reads the home for a person: as the team that last did general work sees it, or else the default one.
+func (p *Project) Look(ctx context.Context) (*state.View, error) {
+	last, err := p.Ledger.LastRun()
+	if err != nil {
+		return nil, err
+	}
+	crew, err := p.Config.Crew(last.Mode)
+	if err != nil || crew.Solo != "" || len(crew.Team.OnlyAreas) > 0 {
+		if crew, err = p.Config.Crew(config.DefaultTeam); err != nil {
+			return nil, err
+		}
+	}
+	return p.View(ctx, crew)
+}
+
+// RevertPrefix marks, in place of a story's id, the landing that undid that story.
+const RevertPrefix = "revert-"
+
+// Landed returns the commit of each story that is on main and has not been reverted since.
+func (p *Project) Landed(ctx context.Context) (map[board.ID]repo.Commit, error) {
+	workspace, err := p.Repo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	landings, err := workspace.Landed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	landed := map[board.ID]repo.Commit{}
+	for id, commit := range landings {
+		undone := strings.HasPrefix(id, RevertPrefix)
+		if revert, ok := landings[RevertPrefix+id]; ok {
+			if undone, err = workspace.Contains(ctx, revert, commit); err != nil {
+				return nil, err
+			}
+		}
+		if !undone {
+			landed[board.ID(id)] = commit
+		}
+	}
+	return landed, nil
+}

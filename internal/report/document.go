@@ -1,0 +1,95 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"aiteam/internal/ledger"
+	"aiteam/internal/text"
+)
+
+// Document is a view for people, which can be written as plain text or as Markdown.
+// Whatever is put into it stays text in either.
+type Document struct{ lines []line }
+
+type line struct {
+	// depth is 0 for a heading, 1 for a paragraph, and more for items of a list.
+	depth int
+	text  string
+}
+
+func (d *Document) add(depth int, format string, args ...any) {
+	d.lines = append(d.lines, line{depth, text.Printable(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", " "))})
+}
+
+func (d *Document) heading(format string, args ...any)   { d.add(0, format, args...) }
+func (d *Document) paragraph(format string, args ...any) { d.add(1, format, args...) }
+func (d *Document) item(format string, args ...any)      { d.add(2, format, args...) }
+func (d *Document) detail(format string, args ...any)    { d.add(3, format, args...) }
+
+// section writes a heading and its items, or nothing if there are none.
+func section[T any](d *Document, title string, items []T, write func(T)) {
+	if len(items) > 0 {
+		d.heading("%s", title)
+	}
+	for _, item := range items {
+		write(item)
+	}
+}
+
+// Text writes the document for a terminal, with bold headings if asked.
+func (d *Document) Text(bold bool) string {
+	var out strings.Builder
+	for i, l := range d.lines {
+		if l.depth == 0 && i > 0 {
+			out.WriteString("\n")
+		}
+		if l.depth == 0 && bold {
+			l.text = "\x1b[1m" + l.text + "\x1b[0m"
+		}
+		out.WriteString([]string{"", "", "  ", "      "}[l.depth] + l.text + "\n")
+	}
+	return out.String()
+}
+
+// Markdown writes the document so that no text in it becomes a link, an image or HTML.
+func (d *Document) Markdown() string {
+	var pairs []string
+	for _, mark := range strings.Split("\\`*_[]<>#|~&", "") {
+		pairs = append(pairs, mark, `\`+mark)
+	}
+	escape := strings.NewReplacer(pairs...)
+	var out strings.Builder
+	for i, l := range d.lines {
+		prefix := []string{"## ", "", "- ", "  - "}[l.depth]
+		if i == 0 {
+			prefix = "# "
+		} else if l.depth < 2 || d.lines[i-1].depth < 2 {
+			out.WriteString("\n")
+		}
+		out.WriteString(prefix + escape.Replace(text.Line(l.text)) + "\n")
+	}
+	return out.String()
+}
+
+// Spent writes turns, tokens and cost in a few words.
+func Spent(s ledger.Spend) string {
+	words := text.Count(s.Turns, "turn") + ", " + tokens(s.Tokens)
+	switch {
+	case s.Billed > 0:
+		words += fmt.Sprintf(", $%.2f billed", s.Billed)
+	case s.Cost > 0:
+		words += fmt.Sprintf(", $%.2f at list prices (not billed)", s.Cost)
+	}
+	return words
+}
+
+func tokens(n int64) string {
+	switch {
+	case n >= 1e6:
+		return fmt.Sprintf("%.1fM tokens", float64(n)/1e6)
+	case n >= 1e4:
+		return fmt.Sprintf("%dk tokens", n/1e3)
+	}
+	return fmt.Sprintf("%d tokens", n)
+}

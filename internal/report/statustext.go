@@ -1,0 +1,145 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"aiteam/internal/board"
+	"aiteam/internal/dispatch"
+	"aiteam/internal/ledger"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+)
+
+const (
+	dayAndTime = "Mon 2 Jan 15:04"
+	// closedShown is how many DONE or CANCELLED stories the board lists unless asked for all.
+	closedShown = 20
+)
+
+// Document returns the status for people.
+func (s Status) Document() *Document {
+	d := &Document{}
+	d.heading("%s: %s", s.Project, s.State)
+	switch {
+	case s.PausedUntil != nil:
+		d.paragraph("%s. Work resumes %s, or at once with `aiteam resume`.", s.PauseReason, s.PausedUntil.Format(dayAndTime))
+	case s.PauseReason != "":
+		d.paragraph("%s.", s.PauseReason)
+	case s.State == dispatch.IsWaiting && len(s.Stories) == 0:
+		d.paragraph(`There is nothing to do yet. Say what you want: aiteam send po "…"`)
+	}
+	d.paragraph("%s", sprintLine(s.Sprint))
+	if len(s.Stories) > 0 {
+		d.paragraph("Stories: %s", tally(s.Stories))
+	}
+	d.paragraph("Today: %s", Spent(s.Today))
+	if s.LastRun.ID != 0 {
+		d.paragraph("Last cycle with work: %s, %s", s.LastRun.Started.Format(dayAndTime), s.LastRun.Mode)
+	}
+	if s.Messages > 0 {
+		d.paragraph("Mail: %s for you in board/inbox/human.md", text.Count(s.Messages, "message"))
+	}
+	writeNeeds(d, s.NeedsYou)
+	section(d, "Now", s.Now, func(step ledger.Step) {
+		d.item("%s, since %s  %s", label(step), step.Started.Format(time.TimeOnly), step.Summary)
+	})
+	section(d, "Next", s.Next, func(step string) { d.item("%s", step) })
+	return d
+}
+
+// NeedsDocument lists what waits for a person.
+func NeedsDocument(needs []state.Need) *Document {
+	d := &Document{}
+	writeNeeds(d, needs)
+	return d
+}
+
+func writeNeeds(d *Document, needs []state.Need) {
+	section(d, "Needs you", needs, func(need state.Need) {
+		d.item("%s", need)
+		d.detail("→ %s", need.Fix)
+	})
+}
+
+func sprintLine(h board.Header) string {
+	line := fmt.Sprintf("Sprint %d", h.Number)
+	if h.Length > 0 {
+		line += fmt.Sprintf(", cycle %d of %d", h.Cycle, h.Length)
+	}
+	if h.Goal != "" {
+		line += ": " + h.Goal
+	}
+	return line
+}
+
+func tally(counts map[board.Status]int) string {
+	var parts []string
+	for _, status := range board.Statuses {
+		if counts[status] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Document returns the board for people, by status.
+func (b Board) Document(all bool) *Document {
+	d := &Document{}
+	d.heading("%s", sprintLine(b.Sprint))
+	if len(b.Stories)+b.Unnamed == 0 {
+		d.paragraph("The board has no stories yet.")
+	}
+	byStatus := map[board.Status][]board.Story{}
+	for _, story := range b.Stories {
+		byStatus[story.Status] = append(byStatus[story.Status], story)
+	}
+	for _, status := range board.Statuses {
+		stories := byStatus[status]
+		title := fmt.Sprintf("%s (%d)", status, len(stories))
+		if status.Closed() && !all && len(stories) > closedShown {
+			title, stories = title+", the last of them; --all shows the rest", stories[len(stories)-closedShown:]
+		}
+		section(d, title, stories, func(s board.Story) { writeStory(d, s) })
+	}
+	section(d, "Problems", b.Problems, func(p board.Problem) { d.item("%s:%d: %s", p.File, p.Line, p.Text) })
+	if b.Unnamed > 0 {
+		d.heading("%s without an id will get one in the next cycle.", text.Count(b.Unnamed, "story"))
+	}
+	return d
+}
+
+func writeStory(d *Document, s board.Story) {
+	notes := []string{s.Assigned}
+	if len(s.DependsOn) > 0 && !s.Status.Closed() {
+		notes = append(notes, "after "+strings.Trim(fmt.Sprint(s.DependsOn), "[]"))
+	}
+	line := fmt.Sprintf("%-9s  %-8s  %s", s.ID, s.Priority, s.Title)
+	if notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" }); len(notes) > 0 {
+		line += " (" + strings.Join(notes, ", ") + ")"
+	}
+	d.item("%s", line)
+	if s.Reason != "" {
+		d.detail("%s", s.Reason)
+	}
+}
+
+func label(step ledger.Step) string { return state.Label(step.Kind, step.Role, step.Duty, step.Story) }
+
+// StepLine writes a recorded step in one line, without its time.
+func StepLine(step ledger.Step) string {
+	verdict := step.Verdict
+	switch {
+	case step.Ended.IsZero():
+		verdict = "running"
+	case verdict == string(state.NoVerdict):
+		verdict = step.Cause
+	}
+	line := fmt.Sprintf("%-24s %-7s %s", label(step), verdict, text.Shorten(step.Summary, 200))
+	if step.Role != "" && !step.Ended.IsZero() && step.Usage.Tokens() > 0 {
+		line += fmt.Sprintf(" (%s, %s)", step.Ended.Sub(step.Started).Round(time.Second), tokens(step.Usage.Tokens()))
+	}
+	return strings.TrimSpace(line)
+}

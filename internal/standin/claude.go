@@ -1,0 +1,87 @@
+package standin
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+)
+
+// Claude is the main function of the stand-in. It asks the stage at ANTHROPIC_BASE_URL what to do.
+func Claude() {
+	switch {
+	case slices.Contains(os.Args, "--version"):
+		fmt.Println("2.1.358 (Claude Code)")
+		return
+	case slices.Contains(os.Args, "auth"):
+		fmt.Println(`{"loggedIn":true,"authMethod":"oauth_token"}`)
+		return
+	}
+	cue, err := askStage()
+	if err == nil {
+		err = cue.work()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "stand-in:", err)
+		os.Exit(3)
+	}
+	if cue.Fail == "silence" {
+		waitToBeEnded()
+	}
+	events, code := cue.events()
+	if fmt.Print(events); cue.Linger {
+		waitToBeEnded()
+	}
+	os.Exit(code)
+}
+
+func askStage() (cue Cue, err error) {
+	prompt, err := io.ReadAll(os.Stdin)
+	if err != nil {
+		return cue, err
+	}
+	call := Call{Role: os.Getenv("AITEAM_ROLE"), Duty: os.Getenv("AITEAM_DUTY"), Story: os.Getenv("AITEAM_STORY"),
+		Prompt: string(prompt), Args: os.Args[1:], Env: os.Environ()}
+	if i := slices.Index(call.Args, "--system-prompt"); i >= 0 {
+		call.System, call.Args = call.Args[i+1], slices.Delete(slices.Clone(call.Args), i, i+2)
+	}
+	body, err := json.Marshal(call)
+	if err != nil {
+		return cue, err
+	}
+	response, err := http.Post(os.Getenv("ANTHROPIC_BASE_URL"), "application/json", bytes.NewReader(body))
+	if err != nil {
+		return cue, err
+	}
+	defer response.Body.Close()
+	return cue, json.NewDecoder(response.Body).Decode(&cue)
+}
+
+func (c Cue) work() error {
+	for name, content := range c.Write {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o644)); err != nil {
+			return err
+		}
+	}
+	if c.Run == "" {
+		return nil
+	}
+	cmd := exec.Command("sh", "-ec", c.Run)
+	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+	return cmd.Run()
+}
+
+func waitToBeEnded() {
+	ended := make(chan os.Signal, 1)
+	signal.Notify(ended, os.Interrupt, syscall.SIGTERM)
+	<-ended
+	os.Exit(143)
+}

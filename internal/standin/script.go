@@ -1,0 +1,120 @@
+// Package standin plays agents in tests, from a script. The same script can be played by a stand-in
+// for the claude program (Claude, Stage.ServeHTTP) or by the real one (Stage.Model).
+package standin
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// Cue is what an agent does in a turn. A turn that no cue matches passes; see defaults.
+type Cue struct {
+	// On holds words that must each be the turn's role, duty or story.
+	On string `yaml:"on"`
+	// Times is how often the cue is played: once if zero, and without end if negative.
+	Times int `yaml:"times"`
+
+	// Meanwhile is a shell script that a person runs in the home during the turn.
+	Meanwhile string `yaml:"meanwhile"`
+	// Hold keeps the turn from going on until Stage.Release.
+	Hold bool `yaml:"hold"`
+
+	// Write and then Run, a shell script, are the agent's work in its worktree.
+	Write map[string]string `yaml:"write"`
+	Run   string            `yaml:"run"`
+	// Tool is a further tool to call, which only the real program can.
+	Tool string `yaml:"tool"`
+
+	// Reply needs neither verdict nor summary. Fail names a way to end without one; see events.
+	Reply Reply  `yaml:"reply"`
+	Fail  string `yaml:"fail"`
+	// Linger keeps the process alive after its result.
+	Linger bool `yaml:"linger"`
+
+	Tokens int     `yaml:"tokens"`
+	Cost   float64 `yaml:"cost"`
+	// FiveHour and Weekly are the used parts of a subscription, and ResetsAt is in Unix seconds.
+	FiveHour float64 `yaml:"five_hour"`
+	Weekly   float64 `yaml:"weekly"`
+	ResetsAt int64   `yaml:"resets_at"`
+}
+
+// Reply is an agent's reply by field, untyped so that a test can send a malformed one.
+type Reply map[string]any
+
+// Call is one turn as the agent saw it.
+type Call struct {
+	Role, Duty, Story string
+	System, Prompt    string
+	Args, Env         []string
+}
+
+func (c Call) String() string { return strings.TrimSpace(c.Role + " " + c.Duty + " " + c.Story) }
+
+// Is reports whether each of the words is the call's role, duty or story.
+func (c Call) Is(words ...string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool { return word != c.Role && word != c.Duty && word != c.Story })
+}
+
+// ParseScript reads a YAML list of cues.
+func ParseScript(source string) (cues []Cue, err error) {
+	decoder := yaml.NewDecoder(strings.NewReader(source))
+	decoder.KnownFields(true)
+	return cues, decoder.Decode(&cues)
+}
+
+// defaults completes a cue: a builder adds a line to a file of its own, and everyone passes.
+func (c Cue) defaults(call Call) Cue {
+	if call.Duty == "build" && c.Run == "" && c.Write == nil && c.Fail == "" && c.Reply["verdict"] != "blocked" {
+		c.Run = fmt.Sprintf("echo built >> %s.txt", call.Story)
+	}
+	reply := Reply{"verdict": "pass", "summary": call.String() + " is done."}
+	if call.Duty == "test" {
+		reply["evidence"] = slices.Repeat([]string{"Tried it and saw it work."}, 6)
+	}
+	for field, value := range c.Reply {
+		reply[field] = value
+	}
+	c.Reply = reply
+	return c
+}
+
+// events returns the cue's stream-json output, and the exit code that goes with it.
+func (c Cue) events() (string, int) {
+	var out strings.Builder
+	if c.FiveHour+c.Weekly > 0 {
+		fmt.Fprintf(&out, `{"type":"rate_limit_event","rate_limit_info":{"status":"allowed","unifiedWindows":{`+
+			`"five_hour":{"utilization":%g,"resetsAt":%d},"seven_day":{"utilization":%g,"resetsAt":%[2]d}}}}`+"\n", c.FiveHour, c.ResetsAt, c.Weekly)
+	}
+	result := func(fields string, code int) (string, int) {
+		fmt.Fprintf(&out, `{"type":"result","num_turns":1,"total_cost_usd":%g,"usage":{"input_tokens":%d,"output_tokens":0},%s}`+"\n", c.Cost, c.Tokens, fields)
+		return out.String(), code
+	}
+	const apiError = `"is_error":true,"subtype":"success","terminal_reason":"api_error",`
+	switch c.Fail {
+	case "":
+		reply, err := json.Marshal(c.Reply)
+		if err != nil {
+			return err.Error(), 1
+		}
+		return result(`"is_error":false,"subtype":"success","structured_output":`+string(reply), 0)
+	case "prose":
+		return result(fmt.Sprintf(`"is_error":false,"subtype":"success","result":%q`, c.Reply["summary"]), 0)
+	case "usage_limit":
+		fmt.Fprintf(&out, `{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","rateLimitType":"five_hour","resetsAt":%d}}`+"\n", c.ResetsAt)
+		return result(apiError+`"api_error":"usage_limit_reached","api_error_status":429,"result":"You've hit your limit"`, 1)
+	case "no_login":
+		return result(apiError+`"api_error":"no_credential","result":"Not logged in"`, 1)
+	case "overloaded":
+		return result(apiError+`"api_error_status":529,"result":"Overloaded"`, 1)
+	case "unknown_model":
+		return result(apiError+`"api_error_status":404,"result":"There is no such model"`, 1)
+	case "budget":
+		return result(`"is_error":true,"subtype":"error_max_budget_usd","terminal_reason":"budget_exhausted","errors":["Reached maximum budget"]`, 1)
+	}
+	return out.String(), 3 // "crash", and "silence", which never gets this far
+}

@@ -1,0 +1,112 @@
+package standin
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Stage hands out cues, and remembers the calls. It runs in the test's process, outside the sandbox.
+type Stage struct {
+	// Dir and Env are where a cue's Meanwhile runs.
+	Dir string
+	Env []string
+
+	mu      sync.Mutex
+	cues    []Cue
+	calls   []Call
+	faults  []error
+	held    chan struct{}
+	release chan struct{}
+}
+
+// NewStage returns a stage on which every turn passes.
+func NewStage() *Stage {
+	return &Stage{held: make(chan struct{}, 16), release: make(chan struct{}, 16)}
+}
+
+// Play replaces the script.
+func (s *Stage) Play(cues []Cue) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cues = cues
+}
+
+// Calls returns every turn so far.
+func (s *Stage) Calls() []Call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.calls)
+}
+
+// Faults returns what went wrong with the script itself: a failed Meanwhile, or a cue that was never played.
+func (s *Stage) Faults() []error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	faults := slices.Clone(s.faults)
+	for _, cue := range s.cues {
+		if cue.Times >= 0 {
+			faults = append(faults, fmt.Errorf("the cue %q was not played to its end", cue.On))
+		}
+	}
+	return faults
+}
+
+// Held receives when a turn has reached a cue with Hold.
+func (s *Stage) Held() <-chan struct{} { return s.held }
+
+// Release lets a held turn go on.
+func (s *Stage) Release() { s.release <- struct{}{} }
+
+// Take returns the cue for a call, once its Meanwhile and Hold are over or the caller is gone.
+func (s *Stage) Take(call Call, gone <-chan struct{}) Cue {
+	cue := s.next(call)
+	if cue.Meanwhile != "" {
+		cmd := exec.Command("sh", "-ec", cue.Meanwhile)
+		cmd.Dir, cmd.Env = s.Dir, s.Env
+		if output, err := cmd.CombinedOutput(); err != nil {
+			s.mu.Lock()
+			s.faults = append(s.faults, fmt.Errorf("meanwhile, in %s: %w: %s", call, err, output))
+			s.mu.Unlock()
+		}
+	}
+	if cue.Hold {
+		s.held <- struct{}{}
+		select {
+		case <-s.release:
+		case <-gone:
+		}
+	}
+	return cue.defaults(call)
+}
+
+func (s *Stage) next(call Call) Cue {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.calls = append(s.calls, call)
+	i := slices.IndexFunc(s.cues, func(c Cue) bool { return call.Is(strings.Fields(c.On)...) })
+	if i < 0 {
+		return Cue{}
+	}
+	cue := s.cues[i]
+	if cue.Times == 0 || cue.Times == 1 {
+		s.cues = slices.Delete(s.cues, i, i+1)
+	} else {
+		s.cues[i].Times--
+	}
+	return cue
+}
+
+// ServeHTTP answers the stand-in for the claude program.
+func (s *Stage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var call Call
+	if err := json.NewDecoder(r.Body).Decode(&call); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	_ = json.NewEncoder(w).Encode(s.Take(call, r.Context().Done())) // a killed agent is an ordinary case
+}

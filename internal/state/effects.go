@@ -1,0 +1,85 @@
+package state
+
+import (
+	"aiteam/internal/board"
+	"aiteam/internal/config"
+	"aiteam/internal/inbox"
+	"aiteam/internal/notes"
+	"aiteam/internal/repo"
+)
+
+// Effects is everything that one step changes. It is stored before it is applied, and applying it
+// twice changes nothing.
+type Effects struct {
+	// These go into the ledger together with the step's record. A nil Work is dropped.
+	Record Record             `json:"-"`
+	Work   map[board.ID]*Work `json:"-"`
+	Memory Memory             `json:"-"`
+
+	// Rest is a subject that gets no further step in this cycle.
+	Rest Subject `json:"rest,omitempty"`
+
+	Edits        []board.Edit     `json:"edits,omitempty"`
+	Header       *board.Header    `json:"header,omitempty"`
+	EndedSprint  int              `json:"ended_sprint,omitempty"`
+	Checks       *config.Checks   `json:"checks,omitempty"`
+	Architecture *notes.Revision  `json:"architecture,omitempty"`
+	Standup      *notes.Standup   `json:"standup,omitempty"`
+	Decisions    []notes.Decision `json:"decisions,omitempty"`
+	Lessons      []notes.Lesson   `json:"lessons,omitempty"`
+	Retired      []notes.Lesson   `json:"retired,omitempty"`
+	Letters      []Letter         `json:"letters,omitempty"`
+	UsedMail     []inbox.Batch    `json:"used_mail,omitempty"`
+	// Merged is a landed story's branch, which goes with its worktree.
+	Merged repo.Branch `json:"merged,omitempty"`
+}
+
+// Letter is an agent's message to a role or to the owner.
+type Letter struct {
+	To   string `json:"to"`
+	Text string `json:"text"`
+}
+
+// Verdict is how a step ended.
+type Verdict string
+
+const (
+	Passed  Verdict = "pass"
+	Failed  Verdict = "fail"
+	Blocked Verdict = "blocked"
+	// NoVerdict is a step that was cut off, or whose reply could not be used.
+	NoVerdict Verdict = "none"
+)
+
+// Record is a step's line in the history.
+type Record struct {
+	Verdict Verdict
+	// Cause is the kind of failure, such as "lint" or "timed_out".
+	Cause   string
+	Summary string
+	// Output is what a red check printed.
+	Output string
+	Detail Detail
+}
+
+// Detail is the part of a record that reports draw on.
+type Detail struct {
+	Title  string      `json:"title,omitempty"`
+	Commit repo.Commit `json:"commit,omitempty"`
+	// Builder is the author of the story that landed, or that this step sent back.
+	Builder  string    `json:"builder,omitempty"`
+	Findings []Finding `json:"findings,omitempty"`
+	// Passes, Criteria and Causes describe a landing: its verdicts, and what had sent it back.
+	Passes   []Pass   `json:"passes,omitempty"`
+	Criteria []string `json:"criteria,omitempty"`
+	Causes   []string `json:"causes,omitempty"`
+	// Changes says in words what happened to the board.
+	Changes   []string         `json:"changes,omitempty"`
+	Decisions []notes.Decision `json:"decisions,omitempty"`
+	Lessons   []notes.Lesson   `json:"lessons,omitempty"`
+	// Asked is a person's mail, and Answers is what the turn wrote to them.
+	Asked   []string `json:"asked,omitempty"`
+	Answers []string `json:"answers,omitempty"`
+	// Complete marks the turn that found the brief fulfilled.
+	Complete bool `json:"complete,omitempty"`
+}

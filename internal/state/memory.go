@@ -1,0 +1,127 @@
+package state
+
+import (
+	"time"
+
+	"aiteam/internal/board"
+	"aiteam/internal/notes"
+	"aiteam/internal/repo"
+)
+
+// Memory is what the team carries from cycle to cycle, apart from the work on each story.
+type Memory struct {
+	Pause Pause `json:"pause,omitzero"`
+	// Outages counts the turns in a row that the service failed.
+	Outages  int               `json:"outages,omitempty"`
+	Chores   map[Subject]Chore `json:"chores,omitempty"`
+	Troubles map[string]Need   `json:"troubles,omitempty"`
+	RedMain  *RedMain          `json:"red_main,omitempty"`
+
+	Landed      bool `json:"landed,omitempty"`
+	AskedChecks bool `json:"asked_checks,omitempty"`
+	// Highest keeps the id of a deleted story from being given out again.
+	Highest map[string]int `json:"highest,omitempty"`
+
+	// Worked is true from a cycle's first result until the cycle is counted toward the sprint.
+	Worked      bool      `json:"worked,omitempty"`
+	SprintStart time.Time `json:"sprint_start,omitzero"`
+	Retros      []string  `json:"retros,omitempty"`
+	Finish      Finish    `json:"finish,omitzero"`
+	// Wishes are a person's latest messages, against which the finished product is compared too.
+	Wishes []string `json:"wishes,omitempty"`
+
+	Questions []Question       `json:"questions,omitempty"`
+	Asked     int              `json:"asked,omitempty"`
+	Audits    map[string]Audit `json:"audits,omitempty"`
+	Scores    map[string]Score `json:"scores,omitempty"`
+	Trials    []Trial          `json:"trials,omitempty"`
+}
+
+// Pause is a time in which no turn starts.
+type Pause struct {
+	Kind   PauseKind `json:"kind"`
+	Reason string    `json:"reason"`
+	Since  time.Time `json:"since,omitzero"`
+	// Until is zero when the end is not known; each cycle then tries one turn.
+	Until time.Time `json:"until,omitzero"`
+	// Resumes is Controls.Resumes when the pause began.
+	Resumes int `json:"resumes,omitempty"`
+}
+
+// PauseKind is the cause of a pause.
+type PauseKind string
+
+const (
+	ByOwner       PauseKind = "owner"
+	UsageLimit    PauseKind = "usage_limit"
+	Headroom      PauseKind = "headroom"
+	DailyCap      PauseKind = "daily_cap"
+	Outage        PauseKind = "outage"
+	NoAccess      PauseKind = "no_access"
+	Misconfigured PauseKind = "misconfigured"
+)
+
+// Chore counts the failures of a turn that belongs to no story.
+type Chore struct {
+	Turn    string `json:"turn"`
+	Strikes int    `json:"strikes"`
+	Reason  string `json:"reason"`
+	// New input, or `aiteam resume`, starts the count again.
+	Input   string `json:"input"`
+	Resumes int    `json:"resumes,omitempty"`
+}
+
+// RedMain is a check that fails on main itself.
+type RedMain struct {
+	Commit repo.Commit `json:"commit"`
+	Reason string      `json:"reason"`
+	// Bug is the story that is to fix it. There is none if the machine is at fault.
+	Bug board.ID `json:"bug,omitempty"`
+}
+
+// Finish is the state of comparing the product with the brief.
+type Finish struct {
+	Due      bool `json:"due,omitempty"`
+	Complete bool `json:"complete,omitempty"`
+	Rounds   int  `json:"rounds,omitempty"`
+}
+
+// Question is something that an agent asked the owner.
+type Question struct {
+	ID             string    `json:"id"`
+	From           string    `json:"from"`
+	Text           string    `json:"text"`
+	Recommendation string    `json:"recommendation"`
+	Asked          time.Time `json:"asked"`
+	// Story is the story that raised it; Holds are those that wait under `questions: wait`.
+	Story board.ID   `json:"story,omitempty"`
+	Holds []board.ID `json:"holds,omitempty"`
+}
+
+// Audit is how far a role has audited main: all of From, and on the way to To every path up to After.
+type Audit struct {
+	From  repo.Commit `json:"from,omitempty"`
+	To    repo.Commit `json:"to,omitempty"`
+	After string      `json:"after,omitempty"`
+}
+
+// Score counts the stories that a builder started, and those that were sent back, also by cause.
+type Score struct {
+	Stories  int            `json:"stories"`
+	SentBack int            `json:"sent_back"`
+	Causes   map[string]int `json:"causes,omitempty"`
+}
+
+// Trial is a lesson that the team wrote, with its role's score at the time.
+type Trial struct {
+	Lesson notes.Lesson `json:"lesson"`
+	Before Score        `json:"before"`
+}
+
+// Set stores a value in a map that may not exist yet.
+func Set[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}

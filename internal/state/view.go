@@ -1,0 +1,105 @@
+// Package state is the vocabulary of the rules: what a cycle knows (View), what it may do next
+// (Step) and what that changes (Effects). Work, Memory, Controls and Effects are stored in the
+// ledger as JSON, so their field names are a format.
+package state
+
+import (
+	"slices"
+	"time"
+
+	"aiteam/internal/board"
+	"aiteam/internal/config"
+	"aiteam/internal/inbox"
+	"aiteam/internal/ledger"
+	"aiteam/internal/repo"
+)
+
+// View is a home at one moment.
+type View struct {
+	Now    time.Time
+	Config *config.Config
+	Crew   config.Crew
+	Board  *board.Board
+	Mail   []inbox.Batch
+	// Brief is project.md, or nothing if no brief is written there.
+	Brief      string
+	TeamChecks config.Checks
+
+	Work     map[board.ID]Work
+	Memory   Memory
+	Controls Controls
+	Today    ledger.Spend
+
+	Main      repo.Commit
+	HasRemote bool
+
+	// Resting holds the subjects that get no further step in this cycle. It is nil outside a cycle.
+	Resting map[Subject]bool
+}
+
+// WorkOn returns the work on a story, adjusted for what has been edited on the board since.
+func (v *View) WorkOn(story board.Story) Work { return v.Work[story.ID].against(story) }
+
+// Checks returns the gate of main.
+func (v *View) Checks() config.Checks { return v.ChecksFor(Work{}) }
+
+// ChecksFor returns the gate of a story: a person's commands, then its builder's, then the team's.
+func (v *View) ChecksFor(w Work) config.Checks { return v.Config.Checks.Or(w.Checks).Or(v.TeamChecks) }
+
+// HasLanded reports whether main holds a finished story.
+func (v *View) HasLanded() bool {
+	return v.Memory.Landed || slices.ContainsFunc(v.Board.Stories, v.IsLanded)
+}
+
+// IsLanded is false for a story that a person marked DONE while its code is still on a branch.
+func (v *View) IsLanded(story board.Story) bool {
+	return story.Status == board.Done && v.Work[story.ID].Patch == ""
+}
+
+// Sprint returns the header of sprint.md, moved up to where project.yaml says the count stands.
+func (v *View) Sprint() board.Header {
+	header, set := v.Board.Sprint, v.Config.Sprint
+	if set.Number > header.Number || set.Number == header.Number && set.Cycle > header.Cycle {
+		header.Number, header.Cycle = set.Number, set.Cycle
+	}
+	header.Length = set.Length
+	return header
+}
+
+// NeedsApproval reports whether a verified story still waits for `aiteam story approve`.
+func (v *View) NeedsApproval(id board.ID, w Work) bool {
+	return (v.Config.Land == config.Manual || v.HoldsCI(w)) && v.Controls.Approved[id] != w.Patch
+}
+
+// HoldsCI reports whether pushing the work would run changed CI definitions on a remote.
+func (v *View) HoldsCI(w Work) bool { return v.HasRemote && len(w.CIFiles) > 0 }
+
+// Controls is what a person has ordered from the command line. Cycles only read it.
+type Controls struct {
+	Paused bool `json:"paused,omitempty"`
+	// Resumes counts `aiteam resume`, each of which lifts the pauses that began before it.
+	Resumes int `json:"resumes,omitempty"`
+	// SpendFrom starts the day's count afresh after a person lifted a daily cap.
+	SpendFrom time.Time `json:"spend_from,omitzero"`
+	// NoHeadroomUntil lets the team use a subscription's window to its end.
+	NoHeadroomUntil time.Time `json:"no_headroom_until,omitzero"`
+	// Approved holds, for each story, the digest of the patch that may land.
+	Approved map[board.ID]string `json:"approved,omitempty"`
+}
+
+// Need is something that only a person can resolve.
+type Need struct {
+	// Key is the same for as long as the need lasts, so that it is announced once.
+	Key    string   `json:"key"`
+	Story  board.ID `json:"story"`
+	Reason string   `json:"reason"`
+	// Fix is the command, or else the action, that resolves it.
+	Fix string `json:"fix"`
+}
+
+func (n Need) String() string {
+	if n.Story == "" {
+		return n.Reason
+	}
+	return string(n.Story) + ": " + n.Reason
+}

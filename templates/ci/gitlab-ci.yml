@@ -1,0 +1,5 @@
+test:
+  image: IMAGE
+  script:
+    - SETUP
+    - TEST
