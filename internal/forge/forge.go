@@ -1,0 +1,268 @@
+// Package forge is what aiteam needs from GitLab, GitHub or Gitea. Each subpackage adapts one of
+// them, and passes the suite in forgetest. The rules of mirroring a board are in package mirror.
+package forge
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+)
+
+// Settings name one project. They come from the home's .env.
+type Settings struct {
+	// URL is the server's, or for GitHub the API's; empty means the public service.
+	URL string
+	// Project is owner/name, or on GitLab a path or a number.
+	Project string
+	Token   string
+	// ApproverToken is a second account's, since no account can approve its own merge request.
+	ApproverToken string
+	// Board is a GitHub project: a number, owner/number or its URL.
+	Board string
+	// Client is from NewClient. An adapter sends everything through it, and retries nothing.
+	Client *http.Client
+}
+
+// Forge is one project on a forge.
+//
+// No method retries a write. Any error may mean that the write happened all the same; a *Limited
+// or a *Refused means that it did not. No error holds a token. Text is sent as it is given.
+type Forge interface {
+	// Describe returns the project, and fails with a *Refused unless the token may push to it.
+	Describe(ctx context.Context) (Project, error)
+	// Prepare creates those of the labels that are missing, and on GitLab the issue board.
+	Prepare(ctx context.Context, labels []Label) error
+	// CanWrite reports whether a user may push to the project.
+	CanWrite(ctx context.Context, user User) (bool, error)
+
+	// Changes returns what has changed since the call that returned the cursor. An empty cursor gives
+	// every issue, and no comments or merge requests. It may repeat things, and misses none.
+	// If nothing has changed since that call, it makes at most three requests (on a forge with a
+	// Board, two), however large the project is and however much had changed just before.
+	Changes(ctx context.Context, since Cursor) (Changes, error)
+	// History returns who changed an issue, oldest first.
+	History(ctx context.Context, issue int) ([]Event, error)
+	// CreateIssue uses Title, Body and Labels. It and EditIssue return the issue as the forge stored it.
+	CreateIssue(ctx context.Context, issue Issue) (Issue, error)
+	// EditIssue fails with ErrGone if the issue has been deleted or moved away.
+	EditIssue(ctx context.Context, number int, edit IssueEdit) (Issue, error)
+	Comment(ctx context.Context, on Thread, body string) error
+	// Comments returns a thread's conversation, oldest first.
+	Comments(ctx context.Context, on Thread) ([]Comment, error)
+
+	// OpenRequests returns the open merge requests from the project's own branches, never a fork's.
+	OpenRequests(ctx context.Context) ([]Request, error)
+	// CreateRequest uses Title, Body, Source and Target.
+	CreateRequest(ctx context.Context, request Request) (Request, error)
+	Request(ctx context.Context, number int) (Request, error)
+	EditRequest(ctx context.Context, number int, title, body string) error
+	// CloseRequest leaves the branch.
+	CloseRequest(ctx context.Context, number int) error
+	// Reviews returns a merge request's submitted reviews, oldest first, with their inline comments.
+	Reviews(ctx context.Context, number int) ([]Review, error)
+	// CI sums up every check of a merge request's head. If that cannot be read, it is an error.
+	CI(ctx context.Context, request Request) (CI, error)
+	// Approve approves that commit as the second account. It is harmless to repeat, and does nothing without one.
+	Approve(ctx context.Context, number int, head string) error
+	// Merge merges now if the request's head is that commit, as one commit with the message where the
+	// project allows squashing. It leaves the branch, and never schedules a merge for later.
+	// The error is a *NotMerged if the forge says why it will not.
+	Merge(ctx context.Context, number int, head, message string) error
+}
+
+// Board is a Forge's project board with a Status field. A Forge whose settings name one implements it.
+type Board interface {
+	// Cards returns the project's issues that are on the board, or none if the board has not changed
+	// since the call that returned the cursor, which then takes one request. A draft card in Ready
+	// or InProgress is made an issue first.
+	Cards(ctx context.Context, since Cursor) ([]Card, Cursor, error)
+	// Place puts an issue on the board, in the column, which it adds to the field if need be.
+	Place(ctx context.Context, issue int, column Column) error
+}
+
+// Cursor is an adapter's own note of how far it has read.
+type Cursor string
+
+// Project is a repository on a forge.
+type Project struct {
+	WebURL        string `json:"web_url"`
+	CloneURL      string `json:"clone_url"`
+	DefaultBranch string `json:"default_branch"`
+	// Public means that people who are not members can read it.
+	Public bool `json:"public"`
+	// Self is the token's account, which may be a person's own.
+	Self User `json:"self"`
+}
+
+// User is an account. A deleted one is the zero User.
+type User struct {
+	ID   int64  `json:"id"`
+	Name string `json:"name"`
+}
+
+// Label has a colour of six hex digits.
+type Label struct{ Name, Colour string }
+
+// Changes is the answer of Forge.Changes.
+type Changes struct {
+	Issues []Issue
+	// Comments are people's, not the forge's own notes, oldest first. An edited one need not come again.
+	Comments []Comment
+	// Requests are the numbers of merge requests that were pushed to, reviewed, merged or closed.
+	Requests []int
+	Cursor   Cursor
+}
+
+// Issue is never a merge request.
+type Issue struct {
+	Number      int
+	Title, Body string
+	Open        bool
+	Labels      []string
+	Author      User
+}
+
+// IssueEdit changes what is not nil, and leaves alone the labels that it does not name.
+type IssueEdit struct {
+	Title, Body             *string
+	Open                    *bool
+	AddLabels, RemoveLabels []string
+}
+
+// Event is one change to an issue.
+type Event struct {
+	Kind EventKind
+	// Label is set for Labelled and Unlabelled.
+	Label string
+	// By is, where the forge cannot tell, the least trusted account that could have done it.
+	By User
+	At time.Time
+}
+
+// EventKind is a kind of change to an issue.
+type EventKind string
+
+const (
+	Labelled   EventKind = "labelled"
+	Unlabelled EventKind = "unlabelled"
+	Closed     EventKind = "closed"
+	Reopened   EventKind = "reopened"
+	Retitled   EventKind = "retitled"
+	// Edited is a change to the body. A forge may know of the last one only.
+	Edited EventKind = "edited"
+)
+
+// Thread is the conversation of an issue or a merge request.
+type Thread struct {
+	Number    int
+	IsRequest bool
+}
+
+// Comment is one entry of a thread.
+type Comment struct {
+	// ID is unique in the project.
+	ID     string
+	On     Thread
+	Author User
+	Body   string
+}
+
+// Request is a merge request, or pull request.
+type Request struct {
+	Number      int
+	URL         string
+	Title, Body string
+	// Source and Target are branches, and Head is the commit that the forge takes Source to be at.
+	Source, Target, Head string
+	State                RequestState
+	// Commit is what a merge put on Target.
+	Commit  string
+	Updated time.Time
+}
+
+// RequestState is where a merge request stands.
+type RequestState string
+
+const (
+	RequestOpen   RequestState = "open"
+	RequestMerged RequestState = "merged"
+	RequestClosed RequestState = "closed"
+)
+
+// Review is a person's word on a merge request that is not part of its conversation.
+type Review struct {
+	// ID is unique in the merge request, and is another when the same person asks again.
+	ID     string
+	Author User
+	// Body holds the inline comments too, each with its file and line.
+	Body string
+	// Blocks is true while it asks for changes: it is its author's latest verdict, and not dismissed.
+	Blocks bool
+}
+
+// CI is the state of a commit's checks.
+type CI struct {
+	State CIState
+	// Log names each failed check, with as much of the end of its output as the forge gives, up to 32 KB.
+	Log string
+}
+
+// CIState sums up checks: one failure is Red, and otherwise one unfinished is Pending.
+type CIState string
+
+const (
+	NoCI    CIState = "none"
+	Pending CIState = "pending"
+	Green   CIState = "green"
+	Red     CIState = "red"
+)
+
+// Card is an issue on a Board.
+type Card struct {
+	Issue  Issue
+	Column Column
+	// By put it in that column.
+	By User
+}
+
+// Column is a value of a Board's Status field. It is empty for none, and for one that aiteam does not know.
+type Column string
+
+const (
+	Backlog    Column = "Backlog"
+	Ready      Column = "Ready"
+	InProgress Column = "In Progress"
+	InReview   Column = "Review"
+	Done       Column = "Done"
+)
+
+// ErrGone means that an issue or merge request no longer exists in the project.
+var ErrGone = errors.New("it no longer exists on the forge")
+
+// Refused means that the settings are wrong: a bad token, too few rights, no such project.
+type Refused struct{ Reason string }
+
+func (r *Refused) Error() string { return r.Reason }
+
+// NotMerged is the forge's reason not to merge.
+type NotMerged struct {
+	Why    Hindrance
+	Detail string
+}
+
+func (n *NotMerged) Error() string { return "not merged: " + n.Detail }
+
+// Hindrance is a kind of reason not to merge.
+type Hindrance string
+
+const (
+	// NotYet means that the forge is still working out whether it can.
+	NotYet Hindrance = "not yet"
+	// HeadMoved means that the request's head is not the commit that was named.
+	HeadMoved Hindrance = "head moved"
+	// Behind means that the branch must first take in its target, because of a conflict or a rule.
+	Behind Hindrance = "behind"
+	// Protected means that it takes a person: an approval, a required check, a right, a draft, a queue.
+	Protected Hindrance = "protected"
+)
