@@ -67,7 +67,7 @@ func setUpScene(env *testscript.Env, realCLI bool) error {
 	env.Setenv("TZ", "UTC")
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	stage.Dir, stage.Env = env.WorkDir, env.Vars
-	return os.Mkdir(env.Getenv("HOME"), 0o755)
+	return os.MkdirAll(env.Getenv("HOME"), 0o755)
 }
 
 // hideStandIn puts the directory of the real claude program first on PATH.
