@@ -26,7 +26,8 @@ func OfRoutine(v *state.View, step state.Step) state.Effects {
 			d.record(state.Passed, "", fmt.Sprintf("Sprint %d starts with %s.", d.Header.Number, text.Count(len(step.Proposal), "story")))
 		case state.CountCycle:
 			d.Header, d.Memory.Worked = new(v.Sprint()), false
-			d.Header.Cycle++
+			// The last cycle can be followed by more, of a team that cannot end a sprint.
+			d.Header.Cycle = min(d.Header.Cycle+1, d.Header.Length)
 			d.record(state.Passed, "", fmt.Sprintf("Cycle %d of %d in sprint %d.", d.Header.Cycle, d.Header.Length, d.Header.Number))
 		case state.CloseSprint:
 			d.closeSprint()
