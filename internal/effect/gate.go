@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -106,13 +107,18 @@ func checksChange(from, to config.Checks) string {
 	var changes []string
 	for _, check := range [][3]string{
 		{"setup", from.Setup, to.Setup}, {"lint", from.Lint, to.Lint}, {"test", from.Test, to.Test},
-		{"smoke", fmt.Sprintf("%+v", from.Smoke), fmt.Sprintf("%+v", to.Smoke)},
+		{"smoke", asJSON(from.Smoke), asJSON(to.Smoke)},
 	} {
 		if check[1] != check[2] {
 			changes = append(changes, fmt.Sprintf("%s from `%s` to `%s`", check[0], check[1], check[2]))
 		}
 	}
 	return "the builder changes the gate's " + strings.Join(changes, ", and ")
+}
+
+func asJSON(smoke config.Smoke) string {
+	data, _ := json.Marshal(smoke) // strings and numbers always encode
+	return string(data)
 }
 
 func quoted(output string) string {

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"strings"
 
 	"aiteam/internal/config"
 	"aiteam/internal/gate"
@@ -72,5 +73,8 @@ func (r *Runner) Check(ctx context.Context, commit repo.Commit, checks config.Ch
 		_, err := r.open(ctx, site)
 		return err
 	}
-	return runner.Run(ctx, session, checks)
+	result, err := runner.Run(ctx, session, checks)
+	// A builder would follow these paths out of its own worktree.
+	result.Output = strings.ReplaceAll(result.Output, worktree.Dir()+"/", "")
+	return result, err
 }
