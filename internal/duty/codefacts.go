@@ -41,27 +41,23 @@ func (f facts) FileMap() string {
 	return listing
 }
 
-func (f facts) Diff() string     { return patches(f.Material.Diff, isLockFile) }
-func (f facts) NewLines() string { return patches(f.Material.NewLines, isLockFile) }
-
-func (f facts) WholeDiff() string {
-	return patches(f.Material.Diff, func(string) bool { return false })
-}
+func (f facts) Diff() string     { return patches(f.Material.Diff) }
+func (f facts) NewLines() string { return patches(f.Material.NewLines) }
 
 // patches names every file first, so that a cut hides none of them.
-func patches(changes []repo.Change, leftOut func(path string) bool) string {
+func patches(changes []repo.Change) string {
 	if len(changes) == 0 {
 		return ""
 	}
 	names := lines(changes, func(c repo.Change) string {
 		line := fmt.Sprintf("%s %s (+%d -%d)", c.Kind, c.Path, len(c.Added), len(c.Removed))
-		if leftOut(c.Path) {
+		if isLockFile(c.Path) {
 			line += ", a lock file, not shown"
 		}
 		return line
 	})
 	return names + "\n\n" + lines(changes, func(c repo.Change) string {
-		if leftOut(c.Path) {
+		if isLockFile(c.Path) {
 			return ""
 		}
 		return strings.TrimSuffix(c.Patch, "\n")

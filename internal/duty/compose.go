@@ -59,11 +59,11 @@ type page struct {
 }
 
 func (p *page) render(data facts, names ...string) (string, error) {
-	source := templates.Text("prompts/parts.md")
+	sources := []string{templates.Text("prompts/parts.md")}
 	for _, name := range names {
-		source += "\n" + templates.Text("prompts/"+name)
+		sources = append(sources, templates.Text("prompts/"+name))
 	}
-	parsed, err := template.New(names[0]).Funcs(template.FuncMap{"section": p.section, "ends": p.ends, "listing": p.listing}).Parse(source)
+	parsed, err := template.New(names[0]).Funcs(template.FuncMap{"section": p.section, "ends": p.ends, "listing": p.listing}).Parse(strings.Join(sources, "\n"))
 	if err != nil {
 		return "", err
 	}

@@ -81,6 +81,11 @@ func (f facts) Retry() string {
 	return cmp.Or(f.Step.Work.Retry, dispatch.ChoreOf(f.View, f.Step).Reason)
 }
 
+// Resumed reports whether a builder finds earlier work on its story in the worktree.
+func (f facts) Resumed() bool {
+	return f.Step.Work.Head != "" || f.Step.Work.Setback.Headline != "" || f.Retry() != ""
+}
+
 // Brief is left out while the owner's mail holds the same words.
 func (f facts) Brief() string {
 	brief := cmp.Or(f.View.Brief, f.Config.About.Description, strings.Join(f.Memory.Wishes, "\n\n"))
@@ -148,7 +153,8 @@ func (f facts) Objection() string {
 
 func (f facts) Verdicts() string {
 	return lines(f.Step.Work.Passes, func(p state.Pass) string {
-		return strings.TrimSpace(fmt.Sprintf("%s passed it (%s): %s\n%s", p.Role, p.Duty, p.Summary, bullets(p.Evidence)))
+		verdict := fmt.Sprintf("%s passed it (%s): %s", p.Role, p.Duty, p.Summary)
+		return strings.Join(slices.DeleteFunc([]string{verdict, bullets(p.Evidence), bullets(p.Findings)}, blank), "\n")
 	})
 }
 

@@ -117,5 +117,5 @@ func (d *draft) judged(reply duty.Reply) {
 	}
 	waivers := slices.DeleteFunc(reply.Waivers, func(w state.Waiver) bool { return !slices.ContainsFunc(d.work.Notices, w.Covers) })
 	d.work.Passes = append(d.work.Passes, state.Pass{Duty: d.step.Duty, Role: d.step.Role, Reviewed: d.step.Reviews,
-		Summary: reply.Summary, Evidence: reply.Evidence, Waivers: waivers})
+		Summary: reply.Summary, Evidence: reply.Evidence, Waivers: waivers, Findings: reply.Findings})
 }

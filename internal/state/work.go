@@ -94,6 +94,8 @@ type Pass struct {
 	Summary  string   `json:"summary"`
 	Evidence []string `json:"evidence,omitempty"`
 	Waivers  []Waiver `json:"waivers,omitempty"`
+	// Findings were too light to fail the story; the next judge may see more in them.
+	Findings []Finding `json:"findings,omitempty"`
 }
 
 // Finding is a fault that a judge or an auditor saw.

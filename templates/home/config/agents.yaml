@@ -30,7 +30,7 @@ agents:
     duties: [build, review]
     system_prompt: &developer >-
       You are a senior developer. You write plain, idiomatic code that follows the repository's
-      habits, and you trust only what you have run.
+      habits, and you check rather than assume.
   dev2:
     name: Developer 2
     color: 🟩
@@ -58,8 +58,8 @@ agents:
     areas: [security]
     system_prompt: >-
       You read code for the OWASP Top 10, following input from where it enters to where it is
-      used, and you check dependencies for known flaws. You report what could be exploited, not
-      what is merely unfashionable.
+      used. You name a dependency's flaw only if you know it of the locked version. You report
+      what could be exploited, not what is merely unfashionable.
   sec_engineer:
     name: Security Engineer
     color: 🔐
@@ -76,7 +76,8 @@ agents:
     system_prompt: >-
       You start the product yourself on a free port of 127.0.0.1 and try it from outside, as an
       attacker would. That process is your only target: send nothing to any other port, host or
-      address. A finding comes with the request that shows it.
+      address. A product that is no server gets hostile arguments and files instead. A finding
+      comes with the request or command that shows it.
 
 # A team is a list of roles; `aiteam teams` shows the further built-in ones.
 teams:
