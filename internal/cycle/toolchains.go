@@ -3,7 +3,6 @@ package cycle
 import (
 	"context"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,7 +27,7 @@ func findToolchains(ctx context.Context, environ []string) string {
 	var asking sync.WaitGroup
 	for i, command := range commands {
 		name, flag, hasVersion := strings.Cut(command, " ")
-		program := lookPath(name, environ)
+		program := sandbox.LookPath(environ, name)
 		if program == "" {
 			continue
 		}
@@ -46,13 +45,4 @@ func findToolchains(ctx context.Context, environ []string) string {
 	}
 	asking.Wait()
 	return strings.Join(slices.DeleteFunc(found, func(s string) bool { return s == "" }), ", ")
-}
-
-func lookPath(name string, environ []string) string {
-	for _, dir := range filepath.SplitList(sandbox.Lookup(environ, "PATH")) {
-		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
-			return program
-		}
-	}
-	return ""
 }

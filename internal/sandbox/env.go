@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,13 +33,27 @@ func Lookup(environ []string, key string) string {
 	return ""
 }
 
+// LookPath returns a program on the PATH of environ, or "". Relative entries do not count.
+func LookPath(environ []string, name string) string {
+	for _, dir := range filepath.SplitList(Lookup(environ, "PATH")) {
+		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
+			return program
+		}
+	}
+	return ""
+}
+
+// Passes reports whether commands get this variable from aiteam's environment.
+func Passes(name string) bool {
+	return slices.Contains(strings.Fields(settings+" "+locations), name) || strings.HasPrefix(name, "LC_")
+}
+
 // allowed returns the part of environ that commands may see.
 func allowed(environ []string) []string {
-	names := strings.Fields(settings + " " + locations)
 	kept := []string{"PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8"}
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
-		if (slices.Contains(names, name) || strings.HasPrefix(name, "LC_")) && !holdsLogin(name, value) {
+		if Passes(name) && !HoldsLogin(name, value) {
 			kept = append(kept, pair)
 		}
 	}
@@ -63,8 +78,8 @@ func mirrors(home string) (env []string) {
 	return env
 }
 
-// holdsLogin reports whether a setting is an address of the form user:password@host.
-func holdsLogin(name, value string) bool {
+// HoldsLogin reports whether a setting is an address of the form user:password@host.
+func HoldsLogin(name, value string) bool {
 	isAddress := strings.Contains(value, "://") || strings.HasSuffix(strings.ToUpper(name), "_PROXY")
 	return isAddress && strings.Contains(value, "@")
 }

@@ -98,7 +98,7 @@ func (h *host) readable(env []string) []string {
 	// Cargo stops at a config file above the worktree that it cannot read.
 	for _, name := range []string{".cargo/config.toml", ".cargo/config"} {
 		path := resolve(filepath.Join(h.userHome, name))
-		if config, err := text.ReadFile(path); err == nil && !strings.Contains(config, "token") && !holdsLogin("", config) {
+		if config, err := text.ReadFile(path); err == nil && !strings.Contains(config, "token") && !HoldsLogin("", config) {
 			found.add(path)
 		}
 	}
