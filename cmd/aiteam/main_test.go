@@ -16,7 +16,7 @@ import (
 )
 
 // programs are what the test binary becomes when it is run under their names.
-var programs = map[string]func(){"aiteam": testMain, "claude": standin.Claude, "crontab": standin.Crontab, "webapp": standin.WebApp}
+var programs = map[string]func(){"aiteam": testMain, "claude": standin.Claude, "crontab": standin.Crontab, "dial": standin.Dial, "webapp": standin.WebApp}
 
 func TestMain(m *testing.M) { testscript.Main(m, programs) }
 

@@ -1,0 +1,131 @@
+package cron
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"aiteam/internal/config"
+	"aiteam/internal/project"
+	"aiteam/internal/repo"
+	"aiteam/internal/sandbox"
+)
+
+const (
+	// fromShell are settings that aiteam, git or claude take from the environment alone, besides
+	// those that the sandbox passes on.
+	fromShell = "HOME XDG_CONFIG_HOME CLAUDE_CONFIG_DIR CLAUDE_CODE_MAX_RETRIES GIT_CONFIG_GLOBAL GIT_SSH_COMMAND"
+	// fromEither are settings that config/.env may hold too.
+	fromEither = "ANTHROPIC_BASE_URL DOCKER_HOST GIT_REPO_URL GIT_AUTO_PUSH GIT_MAIN_BRANCH GIT_USER_NAME GIT_USER_EMAIL GIT_SSH_KEY"
+
+	loginToken = "CLAUDE_CODE_OAUTH_TOKEN"
+)
+
+// Gap is something that a run has in this shell, and may lack under cron.
+type Gap struct{ Text, Fix string }
+
+// LaunchOf returns how cron can start the running program as this shell would, without any secret.
+func LaunchOf(p *project.Project) (Launch, error) {
+	if _, err := p.Claude().Find(); err != nil {
+		return Launch{}, &config.Error{Err: err}
+	}
+	if err := repo.Find(p.Environ); err != nil {
+		return Launch{}, &config.Error{Err: err}
+	}
+	running, err := os.Executable()
+	if err != nil {
+		return Launch{}, err
+	}
+	program, err := lastingProgram(running, p.Environ)
+	carried, _ := shellSettings(p)
+	return Launch{Home: p.Home, Program: program, Settings: append([]string{"PATH=" + lastingPath(p.Environ)}, carried...)}, err
+}
+
+func lastingProgram(running string, environ []string) (string, error) {
+	// `go run` builds into a temp directory, or into Go's cache.
+	if regexp.MustCompile(`/go-build\d+/b\d+/exe/|/[0-9a-f]{64}-d/`).MatchString(running) {
+		return "", config.Errorf("this aiteam was built by `go run`, and Go will delete it; run `make install`, and use that one")
+	}
+	// A package manager's link outlives the versioned file that it points to.
+	link := sandbox.LookPath(environ, "aiteam")
+	if target, err := filepath.EvalSymlinks(link); err == nil && target == running {
+		return link, nil
+	}
+	return running, nil
+}
+
+// lastingPath is the shell's PATH in its order, without what is repeated, relative or absent.
+func lastingPath(environ []string) string {
+	var dirs []string
+	for _, dir := range append(filepath.SplitList(sandbox.Lookup(environ, "PATH")), "/usr/bin", "/bin") {
+		target, err := filepath.EvalSymlinks(dir)
+		// fnm gives each shell a link of its own, which is gone after a logout.
+		if strings.Contains(dir, "fnm_multishells") {
+			dir = target
+		}
+		if dir = filepath.Clean(dir); err == nil && filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return strings.Join(dirs, ":")
+}
+
+// shellSettings returns the pairs that a crontab may hold, and the names of those that it may not.
+func shellSettings(p *project.Project) (carried, secret []string) {
+	for _, pair := range slices.Sorted(slices.Values(p.Environ)) {
+		name, value, _ := strings.Cut(pair, "=")
+		needed := sandbox.Passes(name) || isIn(fromShell, name) || isIn(fromEither, name) && p.Config.Env.File[name] == ""
+		switch {
+		case !needed || name == "PATH" || value == "":
+		case sandbox.HoldsLogin(name, value) || p.Secrets.Mask(pair) != pair:
+			secret = append(secret, name)
+		default:
+			carried = append(carried, pair)
+		}
+	}
+	return carried, secret
+}
+
+func isIn(names, name string) bool { return slices.Contains(strings.Fields(names), name) }
+
+// Gaps returns what a person should see to before they leave the team to cron.
+func Gaps(ctx context.Context, p *project.Project) (gaps []Gap) {
+	env := p.Config.Env
+	onlyInShell := func(name string) bool { return env.File[name] == "" && env.Get(name) != "" }
+	switch {
+	case env.File["ANTHROPIC_API_KEY"] != "" || env.File[loginToken] != "":
+	case onlyInShell(loginToken):
+		gaps = append(gaps, Gap{"Your login, " + loginToken + ", is only in this shell, and no secret goes into a crontab.",
+			"put it in config/.env; `claude setup-token` makes one that lasts"})
+	default:
+		gaps = append(gaps, Gap{"Cron will depend on your stored Claude login, which can expire or be locked in a keychain.",
+			"run `claude setup-token`, and put the token in config/.env as " + loginToken})
+	}
+
+	// What the user named may be a secret of any shape, so it is never carried.
+	named := slices.Concat([]string{"GIT_TOKEN"}, p.Config.Sandbox.Env, p.Config.Sandbox.SetupEnv)
+	for _, server := range p.Config.Servers {
+		named = append(named, server.Env...)
+	}
+	carried, secret := shellSettings(p)
+	named = slices.DeleteFunc(named, func(name string) bool { return !onlyInShell(name) || sandbox.Lookup(carried, name) != "" })
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(secret, named...)))) {
+		fix := "put it in config/.env"
+		if !isIn(fromEither, name) && !slices.Contains(named, name) {
+			fix = fmt.Sprintf("if the team needs it, add a line %s=… to the top of `crontab -e` yourself", name)
+		}
+		gaps = append(gaps, Gap{name + " is only in this shell. It may hold a secret, so cron does not get it.", fix})
+	}
+
+	if env.Get("SSH_AUTH_SOCK") != "" && env.Get("GIT_SSH_KEY") == "" && repo.Exists(p.Home.Workspace()) {
+		if workspace, err := p.Repo(ctx); err == nil && workspace.UsesSSH() {
+			gaps = append(gaps, Gap{"The remote is reached by ssh, and cron does not have this shell's ssh-agent.",
+				"set GIT_SSH_KEY in config/.env to a key without a passphrase"})
+		}
+	}
+	return gaps
+}

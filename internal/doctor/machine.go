@@ -1,0 +1,139 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"aiteam/internal/cron"
+	"aiteam/internal/sandbox"
+	"aiteam/internal/text"
+)
+
+const installClaude = "npm install -g @anthropic-ai/claude-code"
+
+func (e *exam) claude(ctx context.Context) error {
+	program := sandbox.LookPath(e.Environ, "claude")
+	if program == "" {
+		e.find(Fail, installClaude+", or add its directory to PATH", "claude is not on PATH.")
+		return nil
+	}
+	session, done, err := e.session()
+	if err != nil {
+		return err
+	}
+	defer done()
+	account, err := e.Claude().Account(ctx, session)
+	if err != nil {
+		e.find(Fail, installClaude+"; if it says \"Permission denied\", add that path to sandbox.read", "%s does not work as a turn runs it: %v", program, err)
+		return nil
+	}
+	e.find(OK, "", "Claude Code %s, %s", account.Version, program)
+
+	e.topic = "login"
+	if account.LoggedIn {
+		e.find(OK, "", "Who pays: %s.", account.Method)
+	} else {
+		e.find(Fail, "log in with `claude`, or run `claude setup-token` and put the token in config/.env as CLAUDE_CODE_OAUTH_TOKEN", "Not logged in.")
+	}
+	if env := e.Config.Env; env.File["ANTHROPIC_API_KEY"] == "" && env.Get("ANTHROPIC_API_KEY") != "" {
+		e.find(Note, "to pay with that key, put it in config/.env", "The ANTHROPIC_API_KEY in your shell is ignored.")
+	}
+	return nil
+}
+
+// session is where claude is asked about itself. No agent runs in it, so it may be unconfined
+// on a system that cannot confine.
+func (e *exam) session() (session *sandbox.Session, done func(), err error) {
+	box, err := e.Sandbox()
+	if err != nil {
+		box = &sandbox.Sandbox{Off: true, Environ: e.Environ, ScratchDir: e.Home.Private("scratch")}
+	}
+	var temp string
+	if e.Home.Check() != nil {
+		// Nothing may be left in a directory that is no home.
+		if temp, err = os.MkdirTemp("", "aiteam-doctor-"); err != nil {
+			return nil, nil, err
+		}
+		box.ScratchDir, box.CacheDir = temp, ""
+	}
+	if session, err = box.Open(sandbox.Place{}); err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(temp))
+	}
+	return session, func() {
+		session.Close()
+		os.RemoveAll(temp)
+	}, nil
+}
+
+func (e *exam) git(ctx context.Context) error {
+	const fix = "install git 2.31 or newer (apt install git, brew install git)"
+	program := sandbox.LookPath(e.Environ, "git")
+	if program == "" {
+		e.find(Fail, fix, "git is not on PATH.")
+		return nil
+	}
+	cmd := exec.CommandContext(ctx, program, "version")
+	cmd.Env = append(slices.Clone(e.Environ), "LC_ALL=C")
+	output, _ := cmd.CombinedOutput() // a git that fails prints no version
+	said := text.Shorten(string(output), 200)
+	var major, minor int
+	switch _, err := fmt.Sscanf(said, "git version %d.%d", &major, &minor); {
+	case err != nil:
+		e.find(Fail, fix, "%s does not work: %s", program, said)
+	case slices.Compare([]int{major, minor}, []int{2, 31}) < 0:
+		e.find(Fail, fix, "%s is too old.", said)
+	default:
+		e.find(OK, "", "%s, %s", said, program)
+	}
+	return nil
+}
+
+func (e *exam) sandbox(context.Context) error {
+	switch err, gaps := sandbox.Available(), sandbox.Gaps(); {
+	case e.Config.Sandbox.Off:
+		e.find(Warn, "remove `sandbox: off` from config/project.yaml, unless this machine is the team's own", "Off: agents and checks can read and write all that you can.")
+	case err != nil:
+		e.find(Fail, "run aiteam in a Linux container or virtual machine with kernel 6.2 or later, or put `sandbox: off` in config/project.yaml",
+			"Agents cannot be confined: %v.", err)
+	case len(gaps) > 0:
+		e.find(Warn, "use a newer kernel, or give aiteam a user of its own", "Landlock confines files, but on this kernel an agent can still %s.", strings.Join(gaps, "; and "))
+	default:
+		e.find(OK, "", "Landlock confines agents and checks.")
+	}
+	return nil
+}
+
+func (e *exam) cron(ctx context.Context) error {
+	table := cron.Crontab{Home: e.Home, Environ: e.Environ}
+	lines, err := table.Installed(ctx)
+	if err != nil {
+		e.find(Note, "", "Not looked at: %v", err)
+		return nil
+	}
+	if len(lines) == 0 {
+		e.find(Note, "aiteam cron install", "No entry: the team works only when you run it.")
+		return nil
+	}
+	var missing []string
+	for _, line := range lines {
+		missing = append(missing, table.Missing(line)...)
+	}
+	if missing = slices.Compact(slices.Sorted(slices.Values(missing))); len(missing) > 0 {
+		e.find(Fail, "aiteam cron install", "The entry no longer finds %s.", strings.Join(missing, ", "))
+	} else if log, err := os.Stat(e.Home.Logs("cron.log")); err == nil {
+		e.find(OK, "", "Installed; it last ran %s.", log.ModTime().Format("Mon 2 Jan 15:04"))
+	} else {
+		e.find(Note, "if that stays so, see that the cron service is running", "Installed; there is no logs/cron.log yet.")
+	}
+	if e.open {
+		for _, gap := range cron.Gaps(ctx, e.Project) {
+			e.find(Warn, gap.Fix, "%s", gap.Text)
+		}
+	}
+	return nil
+}
