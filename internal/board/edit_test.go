@@ -136,6 +136,14 @@ func TestACrashAtAnyWriteIsFinishedByARepeat(t *testing.T) {
 	}
 }
 
+func TestARepeatLeavesAStoryWithoutABodyWhereItArrived(t *testing.T) {
+	const both = "### BUG-1: Bare\n**Priority**: LOW\n**Status**: TODO\n\n### STORY-1: Full\n**Priority**: LOW\n**Status**: TODO\n\nWords.\n"
+	halfMoved := files{"backlog.md": "# Backlog\n\n" + both, "sprint.md": "# Sprint 1\n\n" + both}
+	after, err := halfMoved.edited(Edit{ID: "BUG-1", Place: Backlog}, Edit{ID: "STORY-1", Place: Backlog})
+	must(t, err)
+	same(t, after["backlog.md"], halfMoved["backlog.md"])
+}
+
 func TestAHandEditDuringAWriteStands(t *testing.T) {
 	for point := 1; point <= 3; point++ {
 		dir, left := twice.onDisk(t), point

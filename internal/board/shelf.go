@@ -98,6 +98,12 @@ func (s *shelf) apply(edit Edit) error {
 		}
 	}
 	k := edit.ID.key()
+	if edit.Remove {
+		for _, e := range s.entries[k] {
+			e.fate, e.doc.changed = dropped, true
+		}
+		delete(s.entries, k)
+	}
 	if len(s.entries[k]) == 0 {
 		return nil
 	}
@@ -176,7 +182,11 @@ func (s *shelf) move(k key, place Place) error {
 		return nil
 	}
 	want, keeper := c.merged(), c.fullest()
-	if there := c.first(func(e *entry) bool { return e.doc.place == place && (e.hasBody() || e == keeper) }); there.doc.place == place && there.hasBody() {
+	// A story without a body is whole too, in a block that says all that its copies do.
+	whole := func(e *entry) bool {
+		return e.hasBody() || e.lines[0].level > 0 && len(e.fields) >= len(keeper.fields) && e.says(want)
+	}
+	if there := c.first(func(e *entry) bool { return e.doc.place == place && (whole(e) || e == keeper) }); there.doc.place == place && whole(there) {
 		keeper = there
 	}
 	// What could not be understood travels as it was written.
