@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -48,9 +49,25 @@ func Append(path string, data []byte) error {
 		if err != nil {
 			return err
 		}
-		_, err = file.Write(data)
+		written, err := file.Write(data)
+		if err != nil && written > 0 {
+			err = errors.Join(err, takeBack(file, int64(written)))
+		}
 		return errors.Join(err, file.Sync(), file.Close())
 	})
+}
+
+// takeBack removes the part of an append that fitted on a full disk, which a repeat could take for the
+// whole. If someone has appended since, it stays.
+func takeBack(file *os.File, written int64) error {
+	end, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	if info, err := file.Stat(); err != nil || info.Size() != end {
+		return err
+	}
+	return file.Truncate(end - written)
 }
 
 // AppendOnce appends data unless the file already holds it, which makes a repeat after a crash harmless.
