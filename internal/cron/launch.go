@@ -81,13 +81,21 @@ func shellSettings(p *project.Project) (carried, secret []string) {
 		needed := sandbox.Passes(name) || isIn(fromShell, name) || isIn(fromEither, name) && p.Config.Env.File[name] == ""
 		switch {
 		case !needed || name == "PATH" || value == "":
-		case sandbox.HoldsLogin(name, value) || p.Secrets.Mask(pair) != pair:
+		case sandbox.HoldsLogin(name, value) || mayHoldToken(value) || p.Secrets.Mask(pair) != pair:
 			secret = append(secret, name)
 		default:
 			carried = append(carried, pair)
 		}
 	}
 	return carried, secret
+}
+
+// mayHoldToken reports an address with a query or a long random word, where some registries put their token.
+func mayHoldToken(value string) bool {
+	_, address, _ := strings.Cut(value, "://")
+	_, path, _ := strings.Cut(address, "/")
+	long := regexp.MustCompile(`[[:alnum:]]{16,}`).FindAllString(path, -1)
+	return strings.Contains(address, "?") || slices.ContainsFunc(long, func(word string) bool { return strings.ContainsAny(word, "0123456789") })
 }
 
 func isIn(names, name string) bool { return slices.Contains(strings.Fields(names), name) }

@@ -36,11 +36,12 @@ func (l Launch) Lines(entries []Entry) (lines []string, settings string, err err
 			return nil, "", config.Errorf("a crontab cannot hold the line break in %q", word)
 		}
 	}
-	export := "export"
+	assignments := []string{"export"}
 	for _, pair := range l.Settings {
 		name, value, _ := strings.Cut(pair, "=")
-		export += " " + name + "=" + quote(value)
+		assignments = append(assignments, name+"="+quote(value))
 	}
+	export := strings.Join(assignments, " ")
 	tooLong := func(line string) bool { return len(line) > maxLine }
 	if lines = l.linesWith(export, entries); !slices.ContainsFunc(lines, tooLong) {
 		return lines, "", nil
@@ -53,13 +54,13 @@ func (l Launch) Lines(entries []Entry) (lines []string, settings string, err err
 
 func (l Launch) linesWith(settings string, entries []Entry) (lines []string) {
 	for _, entry := range entries {
-		command := quote(l.Program)
+		command := []string{quote(l.Program)}
 		for _, arg := range entry.Args {
-			command += " " + quote(arg)
+			command = append(command, quote(arg))
 		}
 		for _, schedule := range entry.schedules() {
 			lines = append(lines, fmt.Sprintf("%s cd %s && %s && mkdir -p logs && %s >> logs/cron.log 2>&1%s",
-				schedule, quote(string(l.Home)), settings, command, mark))
+				schedule, quote(string(l.Home)), settings, strings.Join(command, " "), mark))
 		}
 	}
 	return lines

@@ -92,7 +92,7 @@ func (e *exam) checks(ctx context.Context) error {
 	}
 	if _, unconfinable := e.Sandbox(); unconfinable != nil {
 		e.find(Note, "", "Not run without a sandbox.")
-		return nil //nolint:nilerr // the sandbox has its own finding
+		return nil // the sandbox has its own finding
 	}
 	jobs, err := e.Jobs(ctx)
 	if err == nil {
