@@ -98,7 +98,7 @@ func Open(path string) (*Ledger, error) {
 func (l *Ledger) migrate() error {
 	var version int
 	if err := l.db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
-		return fmt.Errorf("%w; if it is damaged, move it away: that loses history, never a story or a commit", err)
+		return fmt.Errorf("%w; see that the disk is not full. If the file is damaged, move it away: that loses history, never a story or a commit", err)
 	}
 	if version > len(migrations) {
 		return fmt.Errorf("a newer aiteam wrote it (schema %d, and this one knows %d); upgrade aiteam", version, len(migrations))
