@@ -1,0 +1,37 @@
+package forgetest
+
+import "slices"
+
+// Right is what an account may do in a Site's project.
+type Right int
+
+const (
+	MayNothing Right = iota
+	MayRead
+	MayWrite
+)
+
+// SitePeople returns a Site's accounts.
+func SitePeople() []Person { return []Person{Bot, Approver, Member, Stranger} }
+
+// ID is the account's number on a Site.
+func (p Person) ID() int64 { return int64(101 + slices.Index(SitePeople(), p)) }
+
+// Token is the account's token on a Site.
+func (p Person) Token() string { return "dummy-token-of-" + string(p) }
+
+// IsOurs reports whether aiteam acts through the account.
+func (p Person) IsOurs() bool { return p == Bot || p == Approver }
+
+// TokenHolder returns the account that a token belongs to.
+func TokenHolder(token string) (Person, bool) {
+	for _, person := range SitePeople() {
+		if person.Token() == token {
+			return person, true
+		}
+	}
+	return "", false
+}
+
+// CanWrite reports whether the account may push.
+func (s *Store) CanWrite(person Person) bool { return s.Rights[person] >= MayWrite }
