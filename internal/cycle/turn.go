@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/board"
 	"aiteam/internal/config"
 	"aiteam/internal/duty"
 	"aiteam/internal/effect"
@@ -25,7 +26,7 @@ const activityLength = 160
 
 // start gives a story to its builder. A branch that a lost ledger left behind is taken up again.
 func (c *cycle) start(ctx context.Context, v *state.View, step state.Step) error {
-	prefix := "ai-team/" + step.Story.ID.Slug() + "-"
+	prefix := branchPrefix(step.Story)
 	branches, err := c.jobs.Repo.Branches(prefix)
 	if err != nil {
 		return err
@@ -35,6 +36,8 @@ func (c *cycle) start(ctx context.Context, v *state.View, step state.Step) error
 	step.Kind = state.Start
 	return c.commit(ctx, c.entryFor(step), effect.OfStart(v, step, branches[0]))
 }
+
+func branchPrefix(story board.Story) string { return "ai-team/" + story.ID.Slug() + "-" }
 
 // siteOf returns where a step works: in its story's worktree, or in a copy of main.
 func siteOf(v *state.View, step state.Step) job.Site {

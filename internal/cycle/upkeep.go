@@ -78,6 +78,18 @@ func (c *cycle) pruneWorktrees(ctx context.Context, v *state.View) error {
 	if err != nil {
 		return err
 	}
+	// A ledger that was lost no longer knows the branch of a closed story.
+	for _, story := range v.Board.Stories {
+		if story.Status.Closed() && v.Work[story.ID].Branch == "" && slices.Contains(present, story.ID.Slug()) {
+			branches, err := c.jobs.Repo.Branches(branchPrefix(story))
+			if err != nil {
+				return err
+			}
+			if len(branches) > 0 {
+				v.Work[story.ID] = state.Work{Branch: branches[0]}
+			}
+		}
+	}
 	for id, work := range v.Work {
 		story, onBoard := v.Board.Story(id)
 		if onBoard && !story.Status.Closed() || work.Branch == "" || !slices.Contains(present, id.Slug()) {
