@@ -52,6 +52,12 @@ func NewClient(now clock.Clock, pace Pace) *http.Client {
 	}
 }
 
+// readMark is a header without values, which is never sent.
+const readMark = "Aiteam-Read"
+
+// MarkRead spares a POST that changes nothing, such as a GraphQL query, the pace of writes.
+func MarkRead(request *http.Request) { request.Header[readMark] = []string{} }
+
 type transport struct {
 	clock clock.Clock
 	pace  Pace
@@ -62,7 +68,7 @@ type transport struct {
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.Method != http.MethodGet {
+	if request.Method != http.MethodGet && request.Header[readMark] == nil {
 		if err := t.clock.Sleep(request.Context(), t.turnToWrite()); err != nil {
 			return nil, err
 		}

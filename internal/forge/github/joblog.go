@@ -1,0 +1,89 @@
+package github
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+)
+
+const (
+	logLimit = 32 << 10
+	// mostOutputs is how many failed checks share that space. The rest are only named.
+	mostOutputs = 8
+)
+
+func (a *adapter) failureLog(ctx context.Context, failed []check) string {
+	room := logLimit
+	for _, c := range failed {
+		room -= len(c.title) + len("\n\n\n")
+	}
+	share := max(room, 0) / min(len(failed), mostOutputs)
+	var sections []string
+	for i, c := range failed {
+		output := ""
+		if i < mostOutputs {
+			output = tail(cmp.Or(a.jobLog(ctx, c.job), c.output), share)
+		}
+		sections = append(sections, lines(c.title, output))
+	}
+	return tail(strings.Join(sections, "\n\n"), logLimit)
+}
+
+// jobLog is empty if the log cannot be had: it expires, and takes a right of its own. The check is red all the same.
+func (a *adapter) jobLog(ctx context.Context, job int64) string {
+	if job == 0 {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute) // this call of the library bypasses the client's timeout
+	defer cancel()
+	address, _, err := a.api.Actions.GetWorkflowJobLogs(ctx, a.owner, a.name, job, 0)
+	if err != nil {
+		return ""
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return ""
+	}
+	response, err := a.settings.Client.Do(request) // a signed address on another host, which must not see the token
+	if err != nil {
+		return ""
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return ""
+	}
+	return endOfFailure(response.Body)
+}
+
+// endOfFailure returns the end of a job's log without timestamps, and without the clean-up that follows its last error.
+func endOfFailure(log io.Reader) string {
+	var recent, untilError []byte
+	for reader := bufio.NewReader(log); ; {
+		line, err := reader.ReadSlice('\n') // an overlong line comes in pieces
+		if stamp, rest, ok := bytes.Cut(line, []byte("Z ")); ok && len(stamp) == len("2006-01-02T15:04:05.0000000") {
+			line = rest
+		}
+		if recent = append(recent, line...); len(recent) > logLimit {
+			recent = recent[len(recent)-logLimit:]
+		}
+		if bytes.HasPrefix(line, []byte("##[error]")) {
+			untilError = recent
+		}
+		if err != nil && err != bufio.ErrBufferFull { //nolint:errorlint // ReadSlice returns it bare
+			break
+		}
+	}
+	if untilError != nil {
+		recent = untilError
+	}
+	return strings.TrimSpace(string(recent))
+}
+
+func tail(text string, size int) string {
+	return strings.ToValidUTF8(text[max(len(text)-size, 0):], "")
+}
