@@ -42,7 +42,6 @@ type Agents struct {
 	DutyModels map[Duty]Model       `yaml:"duties"`
 	Tiers      map[string]Model     `yaml:"tiers"`
 	Servers    map[string]MCPServer `yaml:"mcp_servers"`
-	Global     openSepiaGlobal      `yaml:"global"`
 }
 
 // Role is one member of a team.
@@ -90,11 +89,6 @@ type MCPServer struct {
 
 // ErrOpenSepia means that the directory is still as OpenSepia left it.
 var ErrOpenSepia = errors.New("this is an OpenSepia directory; move it in with `aiteam init --adopt`")
-
-// openSepiaGlobal is the key that marks an agents.yaml as OpenSepia's.
-type openSepiaGlobal bool
-
-func (*openSepiaGlobal) UnmarshalYAML(*yaml.Node) error { return ErrOpenSepia }
 
 // ModelFor chooses the model of a turn: by tier, then role, then duty, then the default.
 func (a Agents) ModelFor(role string, duty Duty, tier string) Model {

@@ -30,7 +30,8 @@ func LoadEnv(path string, environ []string) (Env, error) {
 	}
 	// The library would expand $NAME, and so silently change a password that holds a dollar sign.
 	const dollar = "\uf8f0"
-	source = strings.ReplaceAll(source, "$", dollar) + "\n"
+	// It also ends a comment only at a line feed.
+	source = strings.NewReplacer("$", dollar, "\r", "\n").Replace(source) + "\n"
 	values, err := godotenv.Unmarshal(source)
 	if err != nil {
 		// The library's message quotes the file, secrets included.
@@ -41,11 +42,16 @@ func LoadEnv(path string, environ []string) (Env, error) {
 		return env, fmt.Errorf("line %d is not NAME=value; close its quotes, or start it with #", line+1)
 	}
 	for name, value := range values {
-		if value != "" && !strings.Contains(value, "INSERT-TOKEN-HERE") {
+		if value != "" && !isPlaceholder(value) {
 			env.File[name] = strings.ReplaceAll(value, dollar, "$")
 		}
 	}
 	return env, nil
+}
+
+// isPlaceholder knows the values of OpenSepia's .env.example, whose made-up repository is on a real host.
+func isPlaceholder(value string) bool {
+	return strings.Contains(value, "INSERT-TOKEN-HERE") || strings.HasSuffix("/"+strings.TrimSuffix(value, ".git"), "/group/project-name")
 }
 
 // Get returns a value from .env, or else from the environment.

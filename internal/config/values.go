@@ -50,7 +50,7 @@ type Percent float64
 
 func (p *Percent) UnmarshalYAML(node *yaml.Node) error {
 	n, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(node.Value, "%")), 64)
-	if err != nil || n < 1 || n > 100 {
+	if err != nil || !(n >= 1 && n <= 100) {
 		return fmt.Errorf("%q is not a percentage from 1 to 100", node.Value)
 	}
 	*p = Percent(n)

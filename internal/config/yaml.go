@@ -50,8 +50,13 @@ func decodeYAML(source string, target any) error {
 
 func syntaxError(err error, source string) error {
 	for i, line := range strings.Split(source, "\n") {
-		if indent := strings.TrimLeft(line, " "); strings.HasPrefix(indent, "\t") || strings.HasPrefix(indent, "\u00a0") {
+		switch indent := strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(indent, "\t") || strings.HasPrefix(indent, "\u00a0"):
 			return fmt.Errorf("line %d is indented with a tab or a no-break space; YAML takes plain spaces only", i+1)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Errorf("line %d is a Markdown code fence, which is no part of YAML; remove it, and the one that closes it", i+1)
+		case strings.Contains(line, ":\u00a0") && !strings.HasPrefix(indent, "#"):
+			return fmt.Errorf("line %d has a no-break space after its colon, as text copied from a web page does; type a plain space there", i+1)
 		}
 	}
 	return fmt.Errorf("%s; check the indentation there, and put quotes around a value that holds a colon",
@@ -74,7 +79,13 @@ func checkShape(node *yaml.Node, t reflect.Type, path string) error {
 		}
 		return nil
 	}
+	if node.Kind == yaml.ScalarNode && t.Kind() >= reflect.Bool && t.Kind() <= reflect.Float64 && node.Value != "" {
+		node.Tag, node.Style = "", 0 // in quotes, a number or a switch can mean nothing else
+	}
 	err := node.Decode(reflect.New(t).Interface())
+	if err == nil && t.PkgPath() == "" && (t.Kind() == reflect.Int || t.Kind() == reflect.Int64) && hasFraction(node) {
+		err = errors.New("must be a whole number, without separators")
+	}
 	if _, wrongKind := errors.AsType[*yaml.TypeError](err); wrongKind {
 		err = errors.New("must be " + kindName(t))
 	}
@@ -82,6 +93,12 @@ func checkShape(node *yaml.Node, t reflect.Type, path string) error {
 		return fmt.Errorf("line %d: %s: %w", node.Line, placeName(path), err)
 	}
 	return nil
+}
+
+// hasFraction finds 2.5, which the decoder would cut to 2, and 1.000, which may mean a thousand.
+func hasFraction(node *yaml.Node) bool {
+	_, fraction, _ := strings.Cut(node.Value, ".")
+	return fraction != "" && fraction != "0" && !strings.ContainsAny(fraction, "eE")
 }
 
 func checkKeys(node *yaml.Node, t reflect.Type, path string) error {
@@ -103,6 +120,33 @@ func checkKeys(node *yaml.Node, t reflect.Type, path string) error {
 		}
 	}
 	return nil
+}
+
+// DropUnknown removes the keys that a value like target has no place for, and returns their paths.
+func DropUnknown(node *yaml.Node, target any) []string {
+	return dropUnknown(node, reflect.TypeOf(target), "")
+}
+
+func dropUnknown(node *yaml.Node, t reflect.Type, prefix string) (dropped []string) {
+	if node.Kind != yaml.MappingNode || t.Kind() != reflect.Struct && t.Kind() != reflect.Map {
+		return nil
+	}
+	var kept []*yaml.Node
+	for pair := range slices.Chunk(node.Content, 2) {
+		valueType, known := keysOf(t)[pair[0].Value]
+		switch {
+		case pair[0].Tag == "!!merge":
+			valueType = t
+		case t.Kind() == reflect.Map:
+			valueType = t.Elem()
+		case !known:
+			dropped = append(dropped, prefix+pair[0].Value)
+			continue
+		}
+		kept, dropped = append(kept, pair...), append(dropped, dropUnknown(pair[1], valueType, prefix+pair[0].Value+".")...)
+	}
+	node.Content = kept
+	return dropped
 }
 
 func keysOf(t reflect.Type) map[string]reflect.Type {

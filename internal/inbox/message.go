@@ -121,7 +121,7 @@ func (r *reader) readHeading(line string) bool {
 	if !strings.HasPrefix(line, "#") {
 		return false
 	}
-	match := headingPattern().FindStringSubmatch(line)
+	match := headingPattern().FindStringSubmatch(text.Line(line))
 	if match == nil {
 		return false
 	}
