@@ -13,6 +13,8 @@ import (
 
 // withMail hands each role's mail to its next turn, and adds a turn where a person's mail has none.
 func withMail(v *state.View, steps []candidate) []candidate {
+	// Mail must not pull a story ahead of the turn that gives the gate its commands.
+	checksDue := slices.ContainsFunc(steps, func(c candidate) bool { return c.Topic == state.NoChecks })
 	for _, member := range v.Crew.Members {
 		own := mailTurn(v, member.ID)
 		if len(own.Mail) == 0 {
@@ -24,7 +26,7 @@ func withMail(v *state.View, steps []candidate) []candidate {
 		case len(words) == 0 && next >= 0:
 			steps[next].Mail = own.Mail
 		case len(words) == 0:
-		case own.Duty == config.Mail && next >= 0 && canCarry(steps[next].Step, words):
+		case own.Duty == config.Mail && next >= 0 && canCarry(steps[next].Step, words) && !checksDue:
 			steps[next].Mail, steps[next].urgency = own.Mail, forOwner
 		case allowed(v, own.Step):
 			steps = append(steps, own)
