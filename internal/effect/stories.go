@@ -43,6 +43,10 @@ func (d *draft) add(story board.Story, bug bool) board.ID {
 
 func (d *draft) cancel(story board.Story, reason string) {
 	d.closed = append(d.closed, story.ID)
+	if work := d.v.Work[story.ID]; work.Stuck != "" {
+		work.Parked = true // so that it starts afresh if a person takes the cancelling back
+		d.Work[story.ID] = &work
+	}
 	d.Edits = append(d.Edits, board.Edit{ID: story.ID, IfStatus: story.Status, Status: board.Cancelled, Reason: &reason})
 	d.changed("cancelled %s: %s", story.ID, reason)
 }
