@@ -31,6 +31,8 @@ type Edit struct {
 	DependsOn   *[]ID     `json:"depends_on,omitempty"`
 
 	Tick bool `json:"tick,omitempty"` // every criterion
+	// Remove takes every entry with the id off the board.
+	Remove bool `json:"remove,omitempty"`
 }
 
 // MarshalJSON writes an empty list as [], since null would read back as "leave it as it is".
@@ -50,14 +52,16 @@ func Apply(dir string, edits ...Edit) error {
 	if len(edits) == 0 {
 		return nil
 	}
-	return change(dir, func(s *shelf) error {
-		for _, edit := range edits {
-			if err := s.apply(edit); err != nil {
-				return fmt.Errorf("edit %s: %w", edit.ID, err)
-			}
+	return change(dir, func(s *shelf) error { return s.applyAll(edits) })
+}
+
+func (s *shelf) applyAll(edits []Edit) error {
+	for _, edit := range edits {
+		if err := s.apply(edit); err != nil {
+			return fmt.Errorf("edit %s: %w", edit.ID, err)
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // Create adds a story under the next id above both the board's and the given highest number.

@@ -98,6 +98,12 @@ func (s *shelf) apply(edit Edit) error {
 		}
 	}
 	k := edit.ID.key()
+	if edit.Remove {
+		for _, e := range s.entries[k] {
+			e.fate, e.doc.changed = dropped, true
+		}
+		delete(s.entries, k)
+	}
 	if len(s.entries[k]) == 0 {
 		return nil
 	}

@@ -55,9 +55,20 @@ func readFiles(dir string) (map[string][]byte, error) {
 	return files, nil
 }
 
-// change plans on the files as they are now and writes the result. Editors take no lock, so it starts
-// over whenever a file turns out to have changed.
+// change plans on the files as they are now and writes the result.
 func change(dir string, plan func(*shelf) error) error {
+	return underLock(dir, func(files map[string][]byte) error {
+		s := newShelf(files)
+		if err := plan(s); err != nil {
+			return err
+		}
+		return s.save(dir)
+	})
+}
+
+// underLock runs a writer on the files. Editors take no lock, so it starts over whenever a file
+// turns out to have changed.
+func underLock(dir string, writer func(files map[string][]byte) error) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -71,11 +82,7 @@ func change(dir string, plan func(*shelf) error) error {
 		if err != nil {
 			return err
 		}
-		s := newShelf(files)
-		if err := plan(s); err != nil {
-			return err
-		}
-		if err := s.save(dir); !errors.Is(err, errChanged) || attempt == maxAttempts {
+		if err := writer(files); !errors.Is(err, errChanged) || attempt == maxAttempts {
 			return err
 		}
 	}

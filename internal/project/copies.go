@@ -1,0 +1,55 @@
+package project
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"aiteam/internal/board"
+	"aiteam/internal/ledger"
+)
+
+// What the ledger keeps of the board, from which package snapshot repairs it.
+const (
+	CopyFacts ledger.Facts[board.ID, Copy] = "story"
+	SeenFact  ledger.Fact[Seen]            = "board"
+)
+
+// Copy is a story as aiteam last saw it whole.
+type Copy struct {
+	Story board.Story `json:"story"`
+	// Gone is when it was first missed on the board.
+	Gone time.Time `json:"gone,omitzero"`
+	// Loss is the key of the need that reports it missing, for as long as that stands.
+	Loss string `json:"loss,omitempty"`
+}
+
+// Seen is the board that the copies were last compared with.
+type Seen struct {
+	Digest string       `json:"digest"`
+	Header board.Header `json:"header"`
+	// Until is when a reported loss lapses, so that even the same board needs another look.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// RaiseHighest makes highest cover the ids of the copies.
+func RaiseHighest(highest map[string]int, copies map[board.ID]Copy) map[string]int {
+	if highest == nil {
+		highest = map[string]int{}
+	}
+	for id := range copies {
+		prefix, digits, _ := strings.Cut(string(id), "-")
+		if number, err := strconv.Atoi(digits); err == nil {
+			highest[prefix] = max(highest[prefix], number)
+		}
+	}
+	return highest
+}
+
+// CopyKey is the id under which a story's copy is kept, however the board pads its number.
+func CopyKey(id board.ID) board.ID {
+	if padded, ok := board.ParseID(string(id)); ok {
+		return padded
+	}
+	return id
+}

@@ -1,0 +1,97 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"aiteam/internal/board"
+	"aiteam/internal/dispatch"
+	"aiteam/internal/ledger"
+	"aiteam/internal/project"
+	"aiteam/internal/repo"
+	"aiteam/internal/state"
+)
+
+// storyStepsShown is how many of a story's latest steps are listed.
+const storyStepsShown = 10
+
+// Story is one story, with where its work stands.
+type Story struct {
+	board.Story
+	Branch repo.Branch `json:"branch"`
+	// Passes are the verdicts on its present patch, and Setback is why it last went back to its builder.
+	Passes   []state.Pass      `json:"passes"`
+	Setback  *state.Setback    `json:"setback"`
+	Failures map[state.Row]int `json:"failures"`
+	WaitsFor []board.ID        `json:"waits_for"`
+	Next     string            `json:"next"`
+	NeedsYou []state.Need      `json:"needs_you"`
+	Spend    ledger.Spend      `json:"spend"`
+	Steps    []ledger.Step     `json:"steps"`
+}
+
+// StoryOf gathers what is known of a story.
+func StoryOf(p *project.Project, v *state.View, story board.Story) (Story, error) {
+	steps, err := p.Ledger.Steps(ledger.Filter{Story: string(story.ID)})
+	work := v.WorkOn(story)
+	s := Story{Story: story, Branch: work.Branch, Passes: list(work.Passes), Failures: work.Strikes,
+		Steps: list(steps[max(len(steps)-storyStepsShown, 0):])}
+	if s.Failures == nil {
+		s.Failures = map[state.Row]int{}
+	}
+	if work.Setback.Headline != "" {
+		s.Setback = &work.Setback
+	}
+	for _, step := range steps {
+		if step.Role != "" {
+			s.Spend.Add(step.Usage)
+		}
+	}
+	s.WaitsFor = list(slices.DeleteFunc(slices.Clone(story.DependsOn), func(id board.ID) bool {
+		dependency, _ := v.Board.Story(id)
+		return story.Status.Closed() || v.IsLanded(dependency)
+	}))
+	s.NeedsYou = list(slices.DeleteFunc(dispatch.Needs(v), func(need state.Need) bool { return need.Story != story.ID }))
+	for _, step := range dispatch.Ready(v) {
+		if step.Story.ID == story.ID {
+			s.Next = cmp.Or(s.Next, step.String())
+		}
+	}
+	return s, err
+}
+
+// Document returns the story for people.
+func (s Story) Document() *Document {
+	d := &Document{}
+	d.heading("%s: %s", s.ID, s.Title)
+	d.paragraph("%s, %s, at %s:%d", s.Status, s.Priority, s.File, s.Line)
+	ids := func(ids []board.ID) string { return strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ", ") }
+	for _, field := range [][2]string{
+		{"Reason", s.Reason}, {"Assigned", s.Assigned}, {"Area", s.Area}, {"Depends on", ids(s.DependsOn)},
+		{"Waits for", ids(s.WaitsFor)}, {"Branch", string(s.Branch)}, {"Next", s.Next},
+	} {
+		if field[1] != "" {
+			d.paragraph("%s: %s", field[0], field[1])
+		}
+	}
+	if s.Spend.Turns > 0 {
+		d.paragraph("Spent: %s", Spent(s.Spend))
+	}
+	section(d, "Description", slices.Collect(strings.Lines(s.Description)), func(line string) { d.item("%s", strings.TrimRight(line, "\n")) })
+	section(d, "Acceptance criteria", s.Criteria, func(criterion string) { d.item("%s", criterion) })
+	section(d, "Passed", s.Passes, func(pass state.Pass) { d.item("%s by %s: %s", pass.Duty, pass.Role, pass.Summary) })
+	if s.Setback != nil {
+		d.heading("Sent back")
+		d.item("%s", s.Setback.Headline)
+		for _, finding := range s.Setback.Findings {
+			d.detail("%s", finding)
+		}
+	}
+	writeNeeds(d, s.NeedsYou)
+	section(d, "Last steps", s.Steps, func(step ledger.Step) {
+		d.item("%4d  %s  %s", step.ID, step.Started.Format(dayAndTime), StepLine(step))
+	})
+	return d
+}
