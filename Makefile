@@ -3,6 +3,7 @@ LINT_VERSION   := 2.12.2
 # Programs for the tests go where any user can read them, since some tests drop root.
 TOOLS ?= $(or $(TMPDIR),/tmp)/aiteam-tools-$(shell id -u)
 CLAUDE_BIN := $(TOOLS)/claude-$(CLAUDE_VERSION)/node_modules/.bin
+OCTOKIT := $(TOOLS)/octokit/node_modules
 LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 PREFIX ?= $(HOME)/.local
 
@@ -23,8 +24,8 @@ demo: build ## a whole cycle with scripted agents
 test: ## needs only Go and git
 	go test ./...
 
-test-real: $(CLAUDE_BIN)/claude ## the real Claude Code CLI against a loopback mock; needs npm and python3
-	PATH="$(CLAUDE_BIN):$$PATH" go test -tags real -run '^TestReal' ./...
+test-real: $(CLAUDE_BIN)/claude $(OCTOKIT) ## the real Claude Code CLI against a loopback mock, and GitHub's API descriptions; needs npm and python3
+	PATH="$(CLAUDE_BIN):$$PATH" AITEAM_TEST_OCTOKIT="$(OCTOKIT)" go test -tags real -run '^TestReal' ./...
 
 test-race: ## needs a C compiler
 	CGO_ENABLED=1 go test -race -timeout 40m ./...
@@ -38,6 +39,9 @@ lint: $(LINT)
 
 $(CLAUDE_BIN)/claude:
 	npm install --no-audit --no-fund --prefix "$(TOOLS)/claude-$(CLAUDE_VERSION)" @anthropic-ai/claude-code@$(CLAUDE_VERSION)
+
+$(OCTOKIT):
+	npm install --no-audit --no-fund --prefix "$(TOOLS)/octokit" @octokit/openapi@24.0.0 @octokit/graphql-schema@16.0.0
 
 $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint:
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)

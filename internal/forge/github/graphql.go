@@ -57,6 +57,11 @@ type graphQLError struct {
 	Path []any
 }
 
+// hidesAnEntry is true where a list has a gap and is otherwise good, as for the card of a repository that the token cannot read.
+func (e graphQLError) hidesAnEntry() bool {
+	return e.Type == "FORBIDDEN" && slices.Contains(e.Path, any("nodes"))
+}
+
 func graphQLAddress(api string) string {
 	if server, enterprise := strings.CutSuffix(api, "/api/v3"); enterprise {
 		return server + "/api/graphql"
@@ -84,8 +89,8 @@ func (a *adapter) graphQL(ctx context.Context, operation string, vars variables,
 	if err != nil {
 		return time.Time{}, a.explain("ask GitHub's GraphQL API", err)
 	}
-	if len(answer.Errors) > 0 { // they come with status 200
-		return time.Time{}, a.explainGraphQL(answer.Errors[0], response)
+	if failures := slices.DeleteFunc(answer.Errors, graphQLError.hidesAnEntry); len(failures) > 0 { // they come with status 200
+		return time.Time{}, a.explainGraphQL(failures[0], response)
 	}
 	if err := json.Unmarshal(answer.Data, data); err != nil {
 		return time.Time{}, fmt.Errorf("read GitHub's GraphQL answer: %w", err)

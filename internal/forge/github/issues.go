@@ -30,7 +30,7 @@ func (a *adapter) EditIssue(ctx context.Context, number int, edit forge.IssueEdi
 // edit changes labels one by one: sending the whole set would undo what somebody has just done to it.
 func (a *adapter) edit(ctx context.Context, number int, edit forge.IssueEdit) (*gh.Issue, error) {
 	if len(edit.AddLabels) > 0 {
-		if _, _, err := a.api.Issues.AddLabelsToIssue(ctx, a.owner, a.name, number, edit.AddLabels); err != nil {
+		if err := a.addLabels(ctx, number, edit.AddLabels); err != nil {
 			return nil, err
 		}
 	}
@@ -54,6 +54,17 @@ func (a *adapter) edit(ctx context.Context, number int, edit forge.IssueEdit) (*
 	}
 	issue, _, err := a.api.Issues.Edit(ctx, a.owner, a.name, number, &request)
 	return issue, err
+}
+
+// addLabels sends an object, as GitHub's description asks; the library sends a bare array.
+func (a *adapter) addLabels(ctx context.Context, number int, labels []string) error {
+	address := fmt.Sprintf("repos/%s/issues/%d/labels", a.settings.Project, number)
+	request, err := a.api.NewRequest(http.MethodPost, address, gh.IssueRequest{Labels: &labels})
+	if err != nil {
+		return err
+	}
+	_, err = a.api.Do(ctx, request, nil)
+	return err
 }
 
 func (a *adapter) Comment(ctx context.Context, on forge.Thread, body string) error {

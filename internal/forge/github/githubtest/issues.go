@@ -112,14 +112,14 @@ func (a *api) edit(c *call, item *forgetest.Item, render func() any) answer {
 }
 
 func (a *api) addLabels(c *call, item *forgetest.Item) answer {
-	var names []string
-	if err := c.decode(&names); err != nil {
+	var sent struct{ Labels []string }
+	if err := c.decode(&sent); err != nil {
 		return a.violation(c, err)
 	}
-	if !fitLabels(names...) {
+	if !fitLabels(sent.Labels...) {
 		return invalid("label is blank or too long")
 	}
-	return a.relabel(c, item, forge.IssueEdit{AddLabels: each(names, a.spelling)})
+	return a.relabel(c, item, forge.IssueEdit{AddLabels: each(sent.Labels, a.spelling)})
 }
 
 func (a *api) removeLabel(c *call, item *forgetest.Item) answer {

@@ -1,0 +1,217 @@
+package github_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"aiteam/internal/clock"
+	"aiteam/internal/forge"
+	"aiteam/internal/forge/forgetest"
+	"aiteam/internal/forge/github"
+	"aiteam/internal/forge/github/githubtest"
+)
+
+func repositoryCases() map[string]func(*rig) {
+	return map[string]func(*rig){
+		"finds GraphQL on Enterprise Server":     findsEnterpriseGraphQL,
+		"polls a quiet repository for free":      pollsForFree,
+		"suspects the author without GraphQL":    suspectsAuthorWithoutGraphQL,
+		"tells a lost issue from lost access":    tellsGoneFromHidden,
+		"does not trust a name's new holder":     doesNotTrustReusedName,
+		"takes a label in another case":          takesLabelInAnotherCase,
+		"keeps within the limit on writes":       keepsWithinWriteLimit,
+		"merges where squashing is not allowed":  mergesWithoutSquashing,
+		"uses no admin's right to merge":         usesNoAdminRight,
+		"reads both kinds of check":              readsBothKindsOfCheck,
+		"reads inline comments":                  readsInlineComments,
+		"leaves out a fork's pull request":       leavesOutForks,
+		"explains an approval by its own author": explainsOwnApproval,
+	}
+}
+
+func findsEnterpriseGraphQL(r *rig) {
+	r.open(func(s *forge.Settings) { s.URL += "/api/v3/" })
+	number := r.openIssue(member)
+	traffic := r.traffic(func() { r.ok(errorOf(r.forge.History(r.ctx, number))) })
+	r.equal("addresses", []string{traffic[0].URL, traffic[1].URL}, []string{"/api/v3/repos/acme/shop/issues/1/events?per_page=100", "/api/graphql"})
+}
+
+func pollsForFree(r *rig) {
+	r.propose()
+	for range 250 {
+		r.openIssue(member)
+	}
+	r.server.Advance(time.Hour)
+	first, err := r.forge.Changes(r.ctx, "")
+	r.ok(err)
+	r.equal("issues", len(first.Issues), 250)
+	var statuses []int
+	for _, exchange := range r.traffic(func() {
+		quiet, err := r.forge.Changes(r.ctx, first.Cursor)
+		r.ok(err)
+		r.equal("quiet changes", quiet, forge.Changes{Cursor: first.Cursor})
+	}) {
+		statuses = append(statuses, exchange.Status)
+	}
+	r.equal("statuses", statuses, []int{http.StatusNotModified, http.StatusNotModified})
+
+	r.ok(r.server.Comment(member, forge.Thread{Number: 2}, "On an old one."))
+	r.equal("requests for one comment", len(r.traffic(func() {
+		changes, err := r.forge.Changes(r.ctx, first.Cursor)
+		r.ok(err)
+		r.equal("issues and comments", []int{len(changes.Issues), len(changes.Comments)}, []int{1, 1})
+	})), 3)
+}
+
+func suspectsAuthorWithoutGraphQL(r *rig) {
+	number := r.openIssue(stranger)
+	r.ok(r.server.EditIssue(member, number, forge.IssueEdit{Body: new("Better.")}))
+	for failure, editor := range map[string]forgetest.Person{"": member, "FORBIDDEN": stranger} {
+		r.server.Configure(githubtest.Options{GraphQLError: failure})
+		events, err := r.forge.History(r.ctx, number)
+		r.ok(err)
+		r.equal("events", events, []forge.Event{{Kind: forge.Edited, By: account(editor), At: events[0].At}})
+	}
+	r.server.Configure(githubtest.Options{GraphQLError: "RATE_LIMITED"})
+	r.limited(errorOf(r.forge.History(r.ctx, number)))
+}
+
+func tellsGoneFromHidden(r *rig) {
+	deleted, kept := r.openIssue(member), r.openIssue(member)
+	change := func(use func(*forgetest.Store)) {
+		r.ok(r.server.With(func(store *forgetest.Store) error { use(store); return nil }))
+	}
+	edit := func(number int) error {
+		return errorOf(r.forge.EditIssue(r.ctx, number, forge.IssueEdit{Open: new(false)}))
+	}
+	change(func(store *forgetest.Store) { store.Delete(forge.Thread{Number: deleted}) })
+	r.equal("a deleted issue is gone", errors.Is(edit(deleted), forge.ErrGone), true)
+	change(func(store *forgetest.Store) { store.Rights[forgetest.Bot] = forgetest.MayRead })
+	r.refused(errorOf(r.forge.Describe(r.ctx)), "may not push")
+	change(func(store *forgetest.Store) { store.Rights[forgetest.Bot] = forgetest.MayNothing })
+	r.refused(edit(kept), "no repository acme/shop")
+	r.refused(errorOf(r.forge.CanWrite(r.ctx, account(member))), "no repository acme/shop")
+}
+
+func doesNotTrustReusedName(r *rig) {
+	for _, user := range []forge.User{{ID: stranger.ID(), Name: string(member)}, {ID: 5, Name: "helper[bot]"}} {
+		can, err := r.forge.CanWrite(r.ctx, user)
+		r.ok(err)
+		r.equal(user.Name+" can write", can, false)
+	}
+}
+
+func takesLabelInAnotherCase(r *rig) {
+	r.ok(r.forge.Prepare(r.ctx, []forge.Label{{Name: "Status::Todo", Colour: "1f75cb"}}))
+	r.equal("requests", len(r.traffic(func() {
+		r.ok(r.forge.Prepare(r.ctx, []forge.Label{{Name: "status::todo", Colour: "1f75cb"}}))
+	})), 1)
+}
+
+// serverClock moves the fake's time on instead of sleeping.
+type serverClock struct {
+	*clock.Fake
+	server *githubtest.Server
+}
+
+func (c serverClock) Sleep(ctx context.Context, d time.Duration) error {
+	c.server.Advance(d)
+	return c.Fake.Sleep(ctx, d)
+}
+
+func keepsWithinWriteLimit(r *rig) {
+	r.server.Configure(githubtest.Options{LimitWrites: true})
+	flood := func() (err error) {
+		for i := 0; i < 170 && err == nil; i++ {
+			_, err = r.forge.CreateIssue(r.ctx, forge.Issue{Title: fmt.Sprint("Story ", i)})
+		}
+		return err
+	}
+	r.limited(flood())
+	r.server.Advance(time.Minute)
+	paced := serverClock{clock.NewFake(time.Now()), r.server}
+	r.open(func(s *forge.Settings) { s.Client = forge.NewClient(paced, github.Pace) })
+	r.ok(flood())
+
+	before := paced.Now()
+	r.ok(errorOf(r.forge.History(r.ctx, 1)))
+	r.equal("the wait before a GraphQL query", paced.Now().Sub(before), time.Duration(0))
+}
+
+func mergesWithoutSquashing(r *rig) {
+	r.server.Configure(githubtest.Options{NoSquash: true})
+	request, git := r.propose()
+	r.equal("two tries and a repeat", []forge.Hindrance{r.merge(request), r.merge(request), r.merge(request)}, []forge.Hindrance{forge.NotYet, "", ""})
+	git("fetch", r.server.GitURL(), "main")
+	r.equal("the second parent", git("rev-parse", "FETCH_HEAD^2"), request.Head)
+}
+
+func usesNoAdminRight(r *rig) {
+	request, _ := r.propose()
+	r.server.Configure(githubtest.Options{BotIsAdmin: true, MergeQueue: true})
+	r.equal("at first", r.merge(request), forge.NotYet)
+	r.equal("with a queue", r.merge(request), forge.Protected)
+	r.server.Configure(githubtest.Options{BotIsAdmin: true})
+	r.ok(r.server.Protect("main", 1))
+	r.equal("without an approval", r.merge(request), forge.Protected)
+}
+
+func readsBothKindsOfCheck(r *rig) {
+	request := forge.Request{Head: strings.Repeat("a", 40)}
+	report := func(name string, state forge.CIState, log string) forge.CI {
+		r.ok(r.server.With(func(store *forgetest.Store) error { store.SetCheck(request.Head, name, state, log); return nil }))
+		ci, err := r.forge.CI(r.ctx, request)
+		r.ok(err)
+		return ci
+	}
+	const status = githubtest.StatusPrefix + "lint"
+	r.equal("a job", report("test", forge.Green, ""), forge.CI{State: forge.Green})
+	r.equal("and a status", report(status, forge.Pending, ""), forge.CI{State: forge.Pending})
+	r.equal("which fails", report(status, forge.Red, "3 findings"), forge.CI{State: forge.Red, Log: "ci/lint: failure\n3 findings"})
+
+	log := report("test", forge.Red, strings.Repeat("žluť\n", 20_000)+strings.Repeat("x", 9000)+"\nFAIL TestSum").Log
+	if len(log) > 32<<10 || !strings.HasPrefix(log, "ci/lint: failure\n3 findings\n\ntest: failure\n") ||
+		!strings.HasSuffix(log, "xx\nFAIL TestSum\n##[error]Process completed with exit code 1.") {
+		r.Errorf("a log of %d bytes: %.80q ... %q", len(log), log, log[max(len(log)-120, 0):])
+	}
+}
+
+func (r *rig) alter(request forge.Request, change func(*forgetest.Store, *forgetest.Item)) {
+	r.ok(r.server.WithItem(forge.Thread{Number: request.Number, IsRequest: true}, func(store *forgetest.Store, item *forgetest.Item) error {
+		change(store, item)
+		return nil
+	}))
+}
+
+func readsInlineComments(r *rig) {
+	request, _ := r.propose()
+	r.ok(r.server.Review(member, request.Number, true, "No."))
+	r.alter(request, func(store *forgetest.Store, item *forgetest.Item) {
+		note := store.Comment(member, item, "Off by one.")
+		note.Path, note.Line = "sum.go", 12
+	})
+	reviews, err := r.forge.Reviews(r.ctx, request.Number)
+	r.ok(err)
+	r.equal("reviews", reviews, []forge.Review{
+		{ID: reviews[0].ID, Author: account(member), Body: "No.", Blocks: true},
+		{ID: reviews[1].ID, Author: account(member), Body: "sum.go:12: Off by one."},
+	})
+}
+
+func leavesOutForks(r *rig) {
+	request, _ := r.propose()
+	r.alter(request, func(_ *forgetest.Store, item *forgetest.Item) { item.Fork = true })
+	open, err := r.forge.OpenRequests(r.ctx)
+	r.ok(err)
+	r.equal("open requests", len(open), 0)
+}
+
+func explainsOwnApproval(r *rig) {
+	r.open(func(s *forge.Settings) { s.ApproverToken = s.Token })
+	request, _ := r.propose()
+	r.refused(r.forge.Approve(r.ctx, request.Number, request.Head), "another account's")
+}
