@@ -1,5 +1,3 @@
-//go:build soak
-
 package main
 
 import (
@@ -50,7 +48,7 @@ const changeOfMind = `
     changes: [{id: STORY-024, status: CANCELLED}]
 `
 
-func TestSoakFiftyCyclesCrossFiveSprints(t *testing.T) {
+func TestFiftyCyclesCrossFiveSprints(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, weeksChecks+"limits: {max_cycle_turns: 2}")
 	var stories []standin.Reply
