@@ -28,6 +28,8 @@ type Copy struct {
 type Seen struct {
 	Digest string       `json:"digest"`
 	Header board.Header `json:"header"`
+	// Blank are the files that were missing or empty then, with nothing to restore them from.
+	Blank []string `json:"blank,omitempty"`
 	// Until is when a reported loss lapses, so that even the same board needs another look.
 	Until time.Time `json:"until,omitzero"`
 }

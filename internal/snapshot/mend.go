@@ -31,6 +31,11 @@ func (k Keeper) Mend(ctx context.Context) (notes []string, err error) {
 	return notes, nil
 }
 
+// LacksFile reports whether backlog.md or sprint.md is missing or empty.
+func (k Keeper) LacksFile() bool {
+	return slices.ContainsFunc(liveFiles, func(name string) bool { return isBlank(k.Home.Board(name)) })
+}
+
 // isBlank reads no more than the start of a file that has text.
 func isBlank(path string) bool {
 	file, err := os.Open(path)
@@ -47,6 +52,9 @@ func isBlank(path string) bool {
 }
 
 func (k Keeper) mend(ctx context.Context, name string) (source string, err error) {
+	if seen, err := project.SeenFact.Get(k.Ledger); err != nil || seen.Digest != "" && slices.Contains(seen.Blank, name) {
+		return "", err
+	}
 	// The file is wanted as it last was. A loss from before that stays reported, and the good snapshot stays.
 	s, saved, err := k.newest(func(s Snapshot, c content) bool {
 		return s.Damage != altered && s.Occasion != BeforeRestore && !blank(c.stories[name])

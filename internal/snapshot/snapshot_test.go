@@ -26,11 +26,11 @@ func must[T any](value T, err error) T {
 }
 
 func sprintOf(stories int) string {
-	content := "# Sprint 1\n"
+	content := []byte("# Sprint 1\n")
 	for n := 1; n <= stories; n++ {
-		content += fmt.Sprintf("\n### STORY-%03d: Part %[1]d\n**Status**: %s\n\nText.\n\n- [ ] It works\n", n, []board.Status{board.Todo, board.Done}[n%2])
+		content = fmt.Appendf(content, "\n### STORY-%03d: Part %[1]d\n**Status**: %s\n\nText.\n\n- [ ] It works\n", n, []board.Status{board.Todo, board.Done}[n%2])
 	}
-	return content
+	return string(content)
 }
 
 func save(t testing.TB, k Keeper, name, content string) {
@@ -137,8 +137,6 @@ func TestARestoreThatFailsAtAnyWriteCanBeRepeated(t *testing.T) {
 
 func BenchmarkIdle(b *testing.B) {
 	k := keeperOf(b, sprintOf(1000))
-	save(b, k, "backlog.md", "# Backlog\n")
-	cycle(k)
 	loaded := load(k)
 	for b.Loop() {
 		must(k.Mend(b.Context()))

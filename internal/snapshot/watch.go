@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,6 +53,7 @@ func (k Keeper) watch(dismiss bool) (changed bool, err error) {
 		changed = true
 	}
 	copies, now := found.updated(k.Clock.Now(), dismiss), project.Seen{Digest: found.board.Digest, Header: found.board.Sprint}
+	now.Blank = slices.DeleteFunc(slices.Clone(liveFiles), func(name string) bool { return !blank(found.files[name]) })
 	losses := map[string][]board.ID{}
 	for _, id := range found.missing() {
 		if c := copies[id]; c.Loss != "" {
@@ -136,12 +138,12 @@ func report(m *state.Memory, losses map[string][]board.ID) {
 	}
 }
 
-// Remember copies the stories that have come onto the board since an earlier one, so that a story is
+// Remember copies the stories that have come into a file since an earlier board, so that a story is
 // safe from the step after its making.
 func (k Keeper) Remember(earlier, b *board.Board) error {
 	var added []board.Story
 	for _, story := range b.Stories {
-		if !has(earlier, story.ID) {
+		if was, _ := earlier.Story(story.ID); was.File != story.File {
 			added = append(added, story)
 		}
 	}
