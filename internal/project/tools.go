@@ -84,10 +84,15 @@ func (p *Project) Jobs(ctx context.Context) (*job.Runner, error) {
 	return &job.Runner{
 		Repo: workspace, Sandbox: box, WithDocker: withDocker,
 		Backend: cmp.Or[agent.Backend](p.Backend, p.Claude()),
-		Guard:   guard.Guard{Secrets: p.Secrets, MaxFileSize: int64(p.Config.Guards.MaxFileMB * (1 << 20)), Allow: p.Config.Guards.Allow},
+		Guard:   p.Guard(),
 		Checks: gate.Runner{Timeout: time.Duration(p.Config.Limits.CheckTimeout), Mask: p.Secrets.Mask,
 			SetupEnv: p.Config.Env.Resolve(p.Config.Sandbox.SetupEnv)},
 	}, nil
+}
+
+// Guard returns what judges the files that are to be committed.
+func (p *Project) Guard() guard.Guard {
+	return guard.Guard{Secrets: p.Secrets, MaxFileSize: int64(p.Config.Guards.MaxFileMB * (1 << 20)), Allow: p.Config.Guards.Allow}
 }
 
 // Servers returns the MCP servers of a role in a team.
