@@ -34,7 +34,7 @@ type rig struct {
 	env             []string
 	now             time.Time
 
-	// mu is held while improvise runs.
+	// mu lets the test and improvise take turns. The test holds it, except in withAgents.
 	mu sync.Mutex
 	// improvise, if set, chooses each turn's cue in place of a script.
 	improvise func(standin.Call) standin.Cue
@@ -46,7 +46,8 @@ func newRig(t *testing.T, settings string) *rig {
 	r := &rig{t: t, stage: standin.NewStage(), home: home.Home(filepath.Join(root, "home")), remote: filepath.Join(root, "remote.git"),
 		outside: filepath.Join(root, "outside"), now: time.Date(2030, 1, 7, 8, 0, 0, 0, time.UTC)}
 	server := httptest.NewServer(r)
-	t.Cleanup(server.Close)
+	r.mu.Lock()
+	t.Cleanup(func() { r.mu.Unlock(); server.Close() })
 	r.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(root, "user"), "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1",
 		"ANTHROPIC_BASE_URL=" + server.URL, "CLAUDE_CODE_OAUTH_TOKEN=dummy-token-for-the-mock"}
 	r.stage.Dir, r.stage.Env = string(r.home), r.env
@@ -77,6 +78,13 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 	r.mu.Unlock()
 	_ = json.NewEncoder(w).Encode(r.stage.Take(call, request.Context().Done()))
+}
+
+// withAgents lets turns be played while run runs.
+func (r *rig) withAgents(run func()) {
+	r.mu.Unlock()
+	defer r.mu.Lock()
+	run()
 }
 
 // check and the helpers that use it also run during turns, on the server's goroutine, and so cannot be fatal.
@@ -125,7 +133,9 @@ func (r *rig) aiteam(args ...string) string {
 func (r *rig) cycle(env ...string) (stopped bool) {
 	r.t.Helper()
 	cmd := r.command(env, "aiteam-with-faults", "run")
-	out, err := cmd.CombinedOutput()
+	var out []byte
+	var err error
+	r.withAgents(func() { out, err = cmd.CombinedOutput() })
 	if cmd.ProcessState == nil {
 		r.t.Fatal(err)
 	}

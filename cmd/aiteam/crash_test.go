@@ -61,11 +61,13 @@ func (e eventful) signalWhen(signal syscall.Signal, reached func()) {
 	there, ended := make(chan struct{}), make(chan error, 1)
 	go func() { reached(); close(there) }()
 	go func() { ended <- cmd.Wait() }()
-	select {
-	case err := <-ended:
-		e.t.Fatalf("the run ended before %v: %v\n%s", signal, err, &out)
-	case <-there:
-	}
+	e.withAgents(func() {
+		select {
+		case err := <-ended:
+			e.t.Fatalf("the run ended before %v: %v\n%s", signal, err, &out)
+		case <-there:
+		}
+	})
 	e.check(syscall.Kill(-cmd.Process.Pid, signal))
 	err := <-ended
 	if signal != syscall.SIGKILL && (cmd.ProcessState.ExitCode() != 1 || !strings.Contains(out.String(), "nothing is lost")) {

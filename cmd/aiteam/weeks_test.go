@@ -96,7 +96,7 @@ func TestFiftyCyclesCrossFiveSprints(t *testing.T) {
 				}
 			}
 		case 33:
-			r.aiteam("run", "security", "--until-done")
+			r.withAgents(func() { r.aiteam("run", "security", "--until-done") })
 			// That team cannot end a sprint, so its cycles count only up to the last.
 			if sprint := r.board().Sprint; sprint.Cycle > sprint.Length {
 				t.Errorf("the sprint is in cycle %d of %d", sprint.Cycle, sprint.Length)

@@ -91,7 +91,7 @@ Exit codes: 0 done, idle or paused at a limit; 1 a failure; 2 wrong usage or con
 		{"Start:", []*cobra.Command{newDemo(a), newInit(a), newRun(a)}},
 		{"See:", []*cobra.Command{newStatus(a), newReport(a), newBoard(a), newLogs(a), newTeams(a)}},
 		{"Steer:", []*cobra.Command{newSend(a), newAnswer(a), newStory(a), newPause(a), newResume(a), newRestore(a)}},
-		{"Operate:", []*cobra.Command{newCron(a), newDoctor(a)}},
+		{"Operate:", []*cobra.Command{newCron(a), newSync(a), newDoctor(a)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

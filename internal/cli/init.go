@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"aiteam/internal/config"
+	"aiteam/internal/home"
 	"aiteam/internal/setup"
 	"aiteam/internal/text"
 )
@@ -15,6 +17,7 @@ import (
 type initOptions struct {
 	setup.Options
 	briefFile string
+	adopt     bool
 }
 
 func newInit(a *app) *cobra.Command {
@@ -25,16 +28,21 @@ func newInit(a *app) *cobra.Command {
 		Long: `Make this directory a home, and put the brief in the product owner's inbox. Nothing is overwritten.
 
 With --repo the team works in a clone and lands on the branch ai-team/main, which it keeps merged
-with yours. Your own branch changes only when you merge that one, or if you name it with --branch.`,
+with yours. Your own branch changes only when you merge that one, or if you name it with --branch.
+
+With --adopt, a directory that OpenSepia left becomes a home, with its stories, mail, prompts and
+history. What has to be rewritten is first copied to opensepia-backup/.`,
 		Example: `  aiteam init "Todo API" "A REST API for a todo list"
   aiteam init "Todo API" --brief brief.md
-  aiteam init Shop "Add a wish list" --repo ~/code/shop`,
+  aiteam init Shop "Add a wish list" --repo ~/code/shop
+  aiteam init --adopt`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error { return runInit(cmd.Context(), a, o, args) },
 	}
 	cmd.Flags().StringVar(&o.briefFile, "brief", "", "read the brief from `FILE`, or from standard input for -")
 	cmd.Flags().StringVar(&o.Repo, "repo", "", "work on the repository at this `URL` or path")
 	cmd.Flags().StringVar(&o.Branch, "branch", "", "land on this `BRANCH`")
+	cmd.Flags().BoolVar(&o.adopt, "adopt", false, "move in from OpenSepia, in its directory")
 	return cmd
 }
 
@@ -42,6 +50,12 @@ func runInit(ctx context.Context, a *app, o initOptions, args []string) error {
 	h, err := a.home()
 	if err != nil {
 		return err
+	}
+	if o.adopt {
+		if len(args) > 0 || o != (initOptions{adopt: true}) {
+			return config.Errorf("--adopt takes the name, the brief and the repository from OpenSepia's files, so give it nothing else")
+		}
+		return runAdopt(ctx, a, h)
 	}
 	if len(args) == 0 || len(args) == 1 && o.briefFile == "" && o.Repo == "" {
 		return config.Errorf(`init needs a name and a description, or a name and --brief FILE: aiteam init "Todo API" "A REST API for a todo list"`)
@@ -72,6 +86,24 @@ func runInit(ctx context.Context, a *app, o initOptions, args []string) error {
 	} else {
 		a.printf("Next: %s run\n", a.program())
 	}
+	return nil
+}
+
+func runAdopt(ctx context.Context, a *app, h home.Home) error {
+	adopted, err := setup.Adopt(ctx, h, a.system)
+	if errors.Is(err, setup.ErrAdopted) {
+		a.printf("Nothing to adopt: %v.\n", err)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	a.printf("%s is adopted, with %s.\nStories will land on the branch %s in workspace/. What was rewritten is kept in %s/.\n\n",
+		h, text.Count(adopted.Stories, "story"), adopted.Main, setup.BackupDir)
+	for _, remark := range adopted.Remarks {
+		a.printf("- %s\n", remark)
+	}
+	a.printf("\nNext: take OpenSepia's lines out of your crontab, then %s run\n", a.program())
 	return nil
 }
 

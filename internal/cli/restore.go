@@ -10,24 +10,26 @@ import (
 	"github.com/spf13/cobra"
 
 	"aiteam/internal/config"
+	"aiteam/internal/mirror"
 	"aiteam/internal/project"
 	"aiteam/internal/snapshot"
 	"aiteam/internal/text"
 )
 
 type restoreOptions struct {
-	check, list, fromSnapshot, dismiss, asJSON bool
+	check, list, fromSnapshot, fromProvider, dismiss, asJSON bool
 }
 
 func newRestore(a *app) *cobra.Command {
 	var o restoreOptions
 	cmd := &cobra.Command{
-		Use:   "restore --check | --list | --from-snapshot [NUMBER] | --dismiss",
-		Short: "Check the board for damage, or put it back from a snapshot",
+		Use:   "restore --check | --list | --from-snapshot [NUMBER] | --from-provider | --dismiss",
+		Short: "Check the board for damage, or put it back from a snapshot or the forge",
 		Long: `Put the board back from a snapshot: the one with NUMBER, or else the newest good one. What is
 replaced is saved first. Landed stories stay DONE, work in progress keeps its status, and stories
 made since the snapshot come back.
 
+--from-provider brings back every story that the forge's issues show and the board lacks.
 --check changes nothing, and exits with 1 if the board is damaged.`,
 		Example: "  aiteam restore --check\n  aiteam restore --from-snapshot\n  aiteam restore --list\n  aiteam restore --from-snapshot 12",
 		Args:    cobra.MaximumNArgs(1),
@@ -38,6 +40,7 @@ made since the snapshot come back.
 	cmd.Flags().BoolVar(&o.check, "check", false, "say whether anything has been lost")
 	cmd.Flags().BoolVar(&o.list, "list", false, "list the snapshots")
 	cmd.Flags().BoolVar(&o.fromSnapshot, "from-snapshot", false, "restore a snapshot")
+	cmd.Flags().BoolVar(&o.fromProvider, "from-provider", false, "restore the stories from the forge's issues")
 	cmd.Flags().BoolVar(&o.dismiss, "dismiss", false, "take the stories that vanished for deleted on purpose")
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON, with --check or --list")
 	return cmd
@@ -47,6 +50,10 @@ func runRestore(ctx context.Context, a *app, k snapshot.Keeper, o restoreOptions
 	switch o {
 	case restoreOptions{fromSnapshot: true}:
 		return whileLocked(ctx, a, k, func() error { return restoreSnapshot(ctx, a, k, which) })
+	case restoreOptions{fromProvider: true}:
+		if which == "" {
+			return whileLocked(ctx, a, k, func() error { return restoreFromForge(ctx, a, k) })
+		}
 	case restoreOptions{check: true, asJSON: o.asJSON}:
 		if which == "" {
 			return checkBoard(a, k, o.asJSON)
@@ -60,7 +67,7 @@ func runRestore(ctx context.Context, a *app, k snapshot.Keeper, o restoreOptions
 			return whileLocked(ctx, a, k, func() error { return dismissLosses(a, k) })
 		}
 	}
-	return config.Errorf("restore takes one of --check, --list, --from-snapshot [NUMBER] and --dismiss, and --json with the first two")
+	return config.Errorf("restore takes one of --check, --list, --from-snapshot [NUMBER], --from-provider and --dismiss, and --json with the first two")
 }
 
 func whileLocked(ctx context.Context, a *app, k snapshot.Keeper, run func() error) error {
@@ -86,6 +93,29 @@ func restoreSnapshot(ctx context.Context, a *app, k snapshot.Keeper, which strin
 		a.printf("Back on the board: %s.\n", snapshot.Names(r.Back))
 	}
 	a.printf("To undo this: %s restore --from-snapshot %d\n", a.program(), r.Undo.Number)
+	return nil
+}
+
+func restoreFromForge(ctx context.Context, a *app, k snapshot.Keeper) error {
+	if !k.Config.Forge.IsSet() {
+		return config.Errorf("no forge is set up in config/.env; `%s restore --from-snapshot` needs none", a.program())
+	}
+	m, err := mirror.Open(k.Project, func(string) {})
+	if err != nil {
+		return err
+	}
+	if _, err := k.Take(snapshot.BeforeRestore); err != nil {
+		return err
+	}
+	back, err := m.Restore(ctx)
+	switch {
+	case err != nil:
+		return err
+	case len(back) == 0:
+		a.printf("The board has every story that the issues show.\n")
+	default:
+		a.printf("Back on the board: %s.\n", snapshot.Names(back))
+	}
 	return nil
 }
 

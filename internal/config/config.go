@@ -11,7 +11,8 @@ import (
 type Config struct {
 	Project
 	Agents
-	Env Env
+	Env   Env
+	Forge Forge
 }
 
 // Error is a mistake in a person's settings or arguments, as opposed to a failure of the work.
@@ -37,5 +38,9 @@ func Load(dir string, environ []string) (*Config, error) {
 	if err != nil {
 		return nil, Errorf("config/.env: %w", err)
 	}
-	return &Config{Project: project, Agents: agents, Env: env}, nil
+	forge, err := env.Forge()
+	if err != nil {
+		return nil, err
+	}
+	return &Config{Project: project, Agents: agents, Env: env, Forge: forge}, nil
 }

@@ -51,7 +51,11 @@ type Limits struct {
 	TurnTimeout    Duration `yaml:"turn_timeout"`
 	SilenceTimeout Duration `yaml:"silence_timeout"`
 	CheckTimeout   Duration `yaml:"check_timeout"`
-	BetweenTurns   Seconds  `yaml:"pause_between_agents"`
+	// CIWait is the longest that a cycle waits for a forge's CI, and CIGrace how long CI has to start.
+	CIWait  Duration `yaml:"ci_wait"`
+	CIGrace Duration `yaml:"ci_grace"`
+
+	BetweenTurns Seconds `yaml:"pause_between_agents"`
 
 	// OpenSepia ships these two with values that it never enforced and that no team could work under.
 	UnusedCalls  int `yaml:"max_api_calls_per_cycle"`
@@ -148,6 +152,8 @@ func DefaultProject() Project {
 			TurnTimeout:    Duration(30 * time.Minute),
 			SilenceTimeout: Duration(15 * time.Minute),
 			CheckTimeout:   Duration(15 * time.Minute),
+			CIWait:         Duration(10 * time.Minute),
+			CIGrace:        Duration(time.Minute),
 		},
 		Sprint:    Sprint{Length: 10},
 		Guards:    Guards{MaxFileMB: 2},

@@ -40,7 +40,7 @@ func (c *cycle) failureNeed(failure error) state.Need {
 	if failure == nil {
 		return state.Need{}
 	}
-	return state.Need{Key: failureTrouble, Reason: "The last cycle failed: " + text.Shorten(c.Secrets.Mask(failure.Error()), 600), Fix: "aiteam doctor"}
+	return state.Need{Key: failureTrouble, Reason: "The last cycle failed: " + text.Shorten(c.Secrets.Mask(failure.Error()), 600), Fix: "aiteam doctor", Failure: true}
 }
 
 // announceUnreadable tells of a home that cannot be read at all, and keeps what was announced before.

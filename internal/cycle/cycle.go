@@ -7,12 +7,14 @@ import (
 	"errors"
 	"time"
 
+	"aiteam/internal/board"
 	"aiteam/internal/config"
 	"aiteam/internal/dispatch"
 	"aiteam/internal/gate"
 	"aiteam/internal/home"
 	"aiteam/internal/job"
 	"aiteam/internal/ledger"
+	"aiteam/internal/mirror"
 	"aiteam/internal/project"
 	"aiteam/internal/state"
 )
@@ -57,6 +59,8 @@ type cycle struct {
 	// run and jobs are set when the first step is taken; an idle cycle needs neither.
 	run  ledger.Run
 	jobs *job.Runner
+	// saved is the board as it was before the latest step.
+	saved *board.Board
 
 	result  Result
 	resting map[state.Subject]bool
@@ -65,6 +69,15 @@ type cycle struct {
 	failures   []error
 	onMain     map[string]gate.Result
 	toolchains string
+
+	// mirror is nil without a forge. mirrored is its last sync, and unmirrored means that a step has come since.
+	mirror                  *mirror.Mirror
+	mirrored                time.Time
+	unmirrored, finalMirror bool
+	// forgeErr and gitErr are why the forge and the remote were last out of reach.
+	forgeErr, gitErr error
+	waits            map[state.Subject]wait
+	sawNoCI          bool
 }
 
 // Run runs one cycle. If another is running, it waits its turn; see home.ErrQueued.
@@ -111,7 +124,7 @@ func open(o Options) (*cycle, error) {
 		return nil, err
 	}
 	c := &cycle{Project: p, tier: o.Tier, progress: o.Progress, started: p.Clock.Now(),
-		resting: map[state.Subject]bool{}, taken: map[state.Subject]int{}, onMain: map[string]gate.Result{}}
+		resting: map[state.Subject]bool{}, taken: map[state.Subject]int{}, onMain: map[string]gate.Result{}, waits: map[state.Subject]wait{}}
 	c.crew, err = p.Config.Crew(o.Mode)
 	if err = errors.Join(err, p.Config.CheckTier(o.Tier)); err != nil {
 		return nil, errors.Join(err, p.Close())
@@ -120,7 +133,7 @@ func open(o Options) (*cycle, error) {
 }
 
 func (c *cycle) view(ctx context.Context) (*state.View, error) {
-	v, err := c.View(ctx, c.crew)
+	v, err := c.wholeView(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ func (c *cycle) gate(ctx context.Context, v *state.View, step state.Step) error 
 	if err != nil {
 		return jobError{err}
 	}
-	if outcome.Sound() && outcome.Result.Failed == "" && len(outcome.CIFiles) == 0 {
+	if outcome.Sound() && outcome.Result.Failed == "" && len(outcome.CIFiles) == 0 && !v.ByRequest {
 		c.push(ctx, step.Work.Branch)
 	}
 	if v, err = c.view(ctx); err != nil {

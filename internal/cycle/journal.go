@@ -80,6 +80,7 @@ func (c *cycle) commit(ctx context.Context, e entry, effects state.Effects) erro
 	if err != nil {
 		return err
 	}
+	c.unmirrored = true
 	c.progress.Done(e.Line)
 	return c.settle(ctx, e)
 }

@@ -10,6 +10,9 @@ import (
 )
 
 func (c *cycle) land(ctx context.Context, v *state.View, step state.Step) error {
+	if v.ByRequest {
+		return c.merge(ctx, v, step)
+	}
 	e, work := c.entryFor(step), step.Work
 	head, err := c.jobs.Repo.Head(work.Branch)
 	if err != nil {
@@ -18,16 +21,13 @@ func (c *cycle) land(ctx context.Context, v *state.View, step state.Step) error 
 	// Only the commit that passed the gate may land, and nothing that was put on the branch since may be dropped.
 	var commit repo.Commit
 	if err = repo.ErrStale; head == work.Head {
-		commit, err = c.jobs.Repo.Land(ctx, string(step.Story.ID), work.Head, effect.CommitMessage(step.Story, work))
-	}
-	if obstacle, ok := errors.AsType[*repo.Obstacle](err); ok && ctx.Err() == nil {
-		return c.commit(ctx, e, effect.OfObstacle(v, step, obstacle))
+		commit, err = c.jobs.Repo.Land(ctx, string(step.Story.ID), work.Head, effect.CommitMessage(v, step.Story, work))
 	}
 	switch {
 	case errors.Is(err, repo.ErrStale):
 		return c.commit(ctx, e, effect.OfStaleLanding(v, step))
 	case err != nil:
-		return jobError{err}
+		return c.hindered(ctx, v, step, err)
 	}
 	c.result.Landed++
 	return c.commit(ctx, e, effect.OfLanding(v, step, commit))
@@ -41,6 +41,7 @@ func (c *cycle) sync(ctx context.Context, v *state.View) (*state.View, error) {
 	}
 	err = workspace.Sync(ctx)
 	obstacle, _ := errors.AsType[*repo.Obstacle](err)
+	c.gitErr = err
 	if err != nil && (obstacle == nil || ctx.Err() != nil) {
 		return nil, err
 	}

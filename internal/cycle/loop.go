@@ -11,6 +11,7 @@ import (
 	"aiteam/internal/config"
 	"aiteam/internal/dispatch"
 	"aiteam/internal/effect"
+	"aiteam/internal/mirror"
 	"aiteam/internal/state"
 )
 
@@ -23,18 +24,22 @@ const (
 
 // work is the cycle, from the lock to its last step.
 func (c *cycle) work(ctx context.Context) error {
-	if _, err := c.Repo(ctx); err != nil {
-		return err
-	}
-	if err := c.recover(ctx); err != nil {
-		return err
-	}
-	v, err := c.tend(ctx)
+	v, err := c.catchUp(ctx)
 	if err != nil || v.Controls.Paused {
 		return err
 	}
-	if v, err = c.sync(ctx, v); err != nil {
-		return err
+	if c.mirror != nil && c.forgeErr == nil {
+		// With nothing ready, this is likely the cycle's only look at the forge, so it does all that is due.
+		scope := mirror.Scope{Until: v.Now.Add(mirrorBetweenSteps)}
+		if c.finalMirror = len(dispatch.Ready(v)) == 0; c.finalMirror {
+			scope = mirror.Scope{Final: true, Until: v.Now.Add(mirrorAtEnd)}
+		}
+		if err := c.syncForge(ctx, scope); err != nil {
+			return err
+		}
+		if v, err = c.view(ctx); err != nil {
+			return err
+		}
 	}
 	if v, err = c.takeSteps(ctx, v, func(state.Step) bool { return true }); err != nil || !v.Memory.Worked {
 		return err
@@ -51,18 +56,25 @@ func (c *cycle) work(ctx context.Context) error {
 	return err
 }
 
-// tend puts the board in order before any step is picked from it.
-func (c *cycle) tend(ctx context.Context) (*state.View, error) {
-	v, err := c.view(ctx)
-	if err != nil || v.Board.Unnamed == 0 {
-		return v, err
-	}
-	named, err := board.Name(c.Home.Board(), v.Memory.Highest)
-	if err != nil {
+// catchUp finishes what an earlier cycle left, and takes in what has changed on the board and the remote since.
+func (c *cycle) catchUp(ctx context.Context) (*state.View, error) {
+	if err := c.link(ctx); err != nil {
 		return nil, err
 	}
-	c.progress.Note(fmt.Sprintf("New stories on the board got the ids %v.", named))
-	return c.view(ctx)
+	if _, err := c.Repo(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.mend(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.recover(ctx); err != nil {
+		return nil, err
+	}
+	v, err := c.tend(ctx)
+	if err != nil || v.Controls.Paused {
+		return v, err
+	}
+	return c.sync(ctx, v)
 }
 
 // takeSteps takes wanted steps until there is none, and returns the view in which it found none.
@@ -77,6 +89,8 @@ func (c *cycle) takeSteps(ctx context.Context, v *state.View, wanted func(state.
 		switch turns := c.result.Turns; {
 		case wait > 0:
 			err = c.Clock.Sleep(ctx, wait)
+		case found && c.mirrorIsDue(step):
+			err = c.mirrorBriefly(ctx)
 		case found:
 			err = c.take(ctx, v, step)
 			breathed = breathed && c.result.Turns == turns
@@ -102,16 +116,23 @@ func (c *cycle) pick(v *state.View, wanted func(state.Step) bool) (step state.St
 	}
 	ready := slices.DeleteFunc(dispatch.Ready(v), func(s state.Step) bool { return !wanted(s) })
 	limit := c.limitMet(v.Now)
+	var waits []time.Duration
 	for _, step := range ready {
-		if step.Kind != state.Turn || !paused && limit == "" {
+		switch forForge, forService := c.waits[step.Subject()].next.Sub(v.Now), pause.Until.Sub(v.Now); {
+		case step.Kind == state.Land && forForge > 0:
+			waits = append(waits, forForge)
+		case step.Kind != state.Turn || !paused && limit == "":
 			return step, 0, true
+		case limit != "":
+			c.result.Limit = limit
+		case pause.Kind == state.Outage && forService <= shortOutage:
+			waits = append(waits, forService)
 		}
-		c.result.Limit = limit
 	}
-	if wait = pause.Until.Sub(v.Now); len(ready) > 0 && limit == "" && pause.Kind == state.Outage && wait <= shortOutage {
-		return step, wait, false
+	if len(waits) > 0 {
+		wait = slices.Min(waits)
 	}
-	return step, 0, false
+	return step, wait, false
 }
 
 func (c *cycle) limitMet(now time.Time) string {
@@ -129,6 +150,9 @@ func (c *cycle) take(ctx context.Context, v *state.View, step state.Step) error 
 	if err := c.equip(ctx, step.Kind == state.Turn); err != nil {
 		return err
 	}
+	if err := c.saveBoard(v.Board); err != nil {
+		return err
+	}
 	if c.taken[step.Subject()]++; c.taken[step.Subject()] >= maxStepsPerSubject {
 		c.resting[step.Subject()] = true
 	}
@@ -144,6 +168,8 @@ func (c *cycle) take(ctx context.Context, v *state.View, step state.Step) error 
 		err = c.gate(ctx, v, step)
 	case state.Probe:
 		err = c.probe(ctx, v, step)
+	case state.Offer:
+		err = c.offer(ctx, v, step)
 	case state.Land:
 		err = c.land(ctx, v, step)
 	default:

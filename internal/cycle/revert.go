@@ -1,6 +1,7 @@
 package cycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,12 +19,9 @@ import (
 // It calls no model. If it fails, main and the board are as they were.
 func Revert(ctx context.Context, o Options, typedID string) error {
 	return locked(ctx, o, "-revert-"+typedID, func(c *cycle) error {
-		if err := errors.Join(c.equip(ctx, false), c.recover(ctx)); err != nil {
-			return err
-		}
-		v, err := c.view(ctx)
+		v, err := c.catchUp(ctx)
 		if err == nil {
-			v, err = c.sync(ctx, v)
+			err = cmp.Or(c.forgeErr, c.equip(ctx, false))
 		}
 		if err != nil {
 			return err

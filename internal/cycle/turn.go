@@ -44,7 +44,7 @@ func siteOf(v *state.View, step state.Step) job.Site {
 	if step.Work.Branch == "" || step.Topic == state.StuckStory {
 		return job.Site{Name: job.MainSite, Main: v.Main}
 	}
-	return job.Site{Name: step.Story.ID.Slug(), Branch: step.Work.Branch, Main: v.Main}
+	return job.Site{Name: step.Story.ID.Slug(), Branch: step.Work.Branch, Main: v.Main, Theirs: step.Work.Request.Theirs}
 }
 
 func (c *cycle) turn(ctx context.Context, v *state.View, step state.Step) error {
@@ -143,7 +143,7 @@ func (c *cycle) conclude(ctx context.Context, e entry) error {
 	step, outcome := e.Step, *e.Outcome
 	switch site := siteOf(v, step); {
 	case step.Duty == config.Build:
-		outcome.Patch, err = c.jobs.KeepWork(ctx, site, effect.CommitMessage(step.Story, state.Work{}))
+		outcome.Patch, err = c.jobs.KeepWork(ctx, site, effect.CommitMessage(v, step.Story, state.Work{}))
 	case step.Duty == config.Test && outcome.Result.Failure == nil:
 		outcome.Patch, err = c.jobs.KeepTests(ctx, site, v.ChecksFor(step.Work), fmt.Sprintf("test(%s): add %s's tests", step.Story.ID.Slug(), step.Role))
 	}

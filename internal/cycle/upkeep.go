@@ -40,10 +40,10 @@ func (c *cycle) equip(ctx context.Context, forTurn bool) error {
 
 // finish leaves the home tidy and its owner informed, however the cycle ended.
 func (c *cycle) finish(ctx context.Context, failure error) error {
-	if err := errors.Join(c.closeCutOff(), c.noteFailure(failure)); err != nil {
+	if err := errors.Join(c.closeCutOff(), c.noteFailure(failure), c.mirrorAtLast(ctx, failure)); err != nil {
 		return errors.Join(failure, err)
 	}
-	v, err := c.View(ctx, c.crew)
+	v, err := c.watchedView(ctx)
 	if err != nil {
 		return errors.Join(failure, c.announceUnreadable(ctx, failure, err))
 	}
@@ -56,7 +56,7 @@ func (c *cycle) finish(ctx context.Context, failure error) error {
 	if failure != nil {
 		c.run.Outcome = "failed"
 	}
-	return errors.Join(err, c.pruneWorktrees(ctx, v), report.WriteRun(c.Project, c.run), c.Ledger.Update(func(tx ledger.Tx) error {
+	return errors.Join(err, c.saveResult(), c.pruneWorktrees(ctx, v), report.WriteRun(c.Project, c.run), c.Ledger.Update(func(tx ledger.Tx) error {
 		return errors.Join(tx.EndRun(c.run), tx.PruneTranscripts(v.Now.Add(-transcriptLife)))
 	}))
 }

@@ -70,6 +70,9 @@ func allowed(v *state.View, step state.Step) bool {
 	if step.Kind == state.Turn && v.Crew.Solo != "" && step.Role != v.Crew.Solo {
 		return false
 	}
+	if v.ByRequest && v.Resting[state.Forge] && (step.Kind == state.Offer || step.Kind == state.Land) {
+		return false
+	}
 	return !v.Resting[step.Subject()] && ChoreOf(v, step).Strikes < v.Config.Limits.Attempts
 }
 

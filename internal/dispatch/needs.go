@@ -77,9 +77,9 @@ func pauseNeeds(v *state.View) []state.Need {
 	switch stored := v.Memory.Pause; {
 	case stored.Kind == state.NoAccess || stored.Kind == state.Misconfigured:
 		// These stand until a turn succeeds, whatever else pauses or resumes the team meanwhile.
-		return []state.Need{{Key: "pause/" + string(stored.Kind), Reason: stored.Reason, Fix: "aiteam doctor"}}
+		return []state.Need{{Key: "pause/" + string(stored.Kind), Reason: stored.Reason, Fix: "aiteam doctor", Failure: true}}
 	case stored.Kind == state.Outage && v.Now.Sub(stored.Since) > longPause:
-		return []state.Need{{Key: "pause/outage", Reason: stored.Reason + " (for over six hours)", Fix: "aiteam doctor"}}
+		return []state.Need{{Key: "pause/outage", Reason: stored.Reason + " (for over six hours)", Fix: "aiteam doctor", Failure: true}}
 	case paused && pause.Kind != state.Outage && pause.Until.Sub(pause.Since) > longPause:
 		need.Reason += "; work resumes " + pause.Until.In(v.Now.Location()).Format("Mon 2 Jan 15:04")
 		return []state.Need{need}
@@ -95,7 +95,7 @@ func mainNeeds(v *state.View) []state.Need {
 	if bug, ok := v.Board.Story(red.Bug); ok && isOpen(bug) {
 		return nil // the bug speaks for itself
 	}
-	return []state.Need{{Key: "red-main", Reason: red.Reason + " No story can land; each cycle tries again.", Fix: "aiteam doctor"}}
+	return []state.Need{{Key: "red-main", Reason: red.Reason + " No story can land; each cycle tries again.", Fix: "aiteam doctor", Failure: true}}
 }
 
 func storyNeeds(v *state.View) []state.Need {

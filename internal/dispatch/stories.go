@@ -87,13 +87,18 @@ func stuckStep(v *state.View, story board.Story, work state.Work) candidate {
 // nextStep returns the next step of a story that has a branch.
 func nextStep(v *state.View, story board.Story, work state.Work) candidate {
 	var step candidate
+	unoffered := v.ByRequest && (work.Request.Patch != work.Patch || work.Request.Target != v.MainBranch)
 	switch judge, judgeDue := nextJudge(v, story, work); {
 	case !work.Built:
 		step = turn(forRebuild, builder(v, story, work, nil), config.Build, "")
 	case work.Gated != v.ChecksFor(work).Digest():
 		step = candidate{state.Step{Kind: state.Gate}, forGate}
 	case judgeDue && work.Verified != work.Patch:
-		step = judge
+		if step = judge; unoffered && v.MayPushEarly(story, work) && !v.Resting[state.Forge] {
+			step = candidate{state.Step{Kind: state.Offer}, forLanding}
+		}
+	case v.ByRequest && (unoffered || !work.Request.Final) && (v.MayPushEarly(story, work) || !v.NeedsApproval(story.ID, work)):
+		step = candidate{state.Step{Kind: state.Offer, Final: true}, forLanding}
 	case v.NeedsApproval(story.ID, work):
 		step = candidate{state.Step{Kind: state.Await}, forLanding}
 	default:

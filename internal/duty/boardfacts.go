@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"aiteam/internal/board"
+	"aiteam/internal/state"
 )
 
 func storyLine(s board.Story) string {
@@ -67,12 +68,9 @@ func (f facts) NamedStories() string { return f.describe(board.Mentions(f.Owners
 
 func (f facts) SecurityBugs() string {
 	return lines(f.byRelevance(), func(s board.Story) string {
-		if !strings.EqualFold(s.Area, SecurityArea) {
+		if !strings.EqualFold(s.Area, state.SecurityArea) {
 			return ""
 		}
 		return storyLine(s)
 	})
 }
-
-// SecurityArea is the area of the bugs that audits file.
-const SecurityArea = "security"

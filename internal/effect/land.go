@@ -12,7 +12,10 @@ import (
 )
 
 // CommitMessage returns the message of a story's commits, with the verdicts that it has so far.
-func CommitMessage(story board.Story, work state.Work) string {
+func CommitMessage(v *state.View, story board.Story, work state.Work) string {
+	if v.Withholds(story) {
+		story, work.Summary = state.Withheld(story), ""
+	}
 	kind := "feat"
 	if story.ID.IsBug() {
 		kind = "fix"
@@ -64,7 +67,7 @@ const gitTrouble = "git/"
 func OfObstacle(v *state.View, step state.Step, obstacle *repo.Obstacle) state.Effects {
 	return of(v, step, func(d *draft) {
 		if earlier := d.Memory.Troubles[gitTrouble+string(obstacle.Kind)]; step.Story.ID != "" || earlier.Story == "" {
-			d.trouble(state.Need{Key: gitTrouble + string(obstacle.Kind), Story: step.Story.ID, Reason: obstacle.Cause, Fix: obstacle.Fix})
+			d.trouble(state.Need{Key: gitTrouble + string(obstacle.Kind), Story: step.Story.ID, Reason: obstacle.Cause, Fix: obstacle.Fix, Failure: true})
 		}
 		d.Rest = step.Subject()
 		d.record(state.Blocked, string(obstacle.Kind), obstacle.Cause)

@@ -59,7 +59,7 @@ func (d *draft) workOf(id board.ID) (board.Story, *state.Work, bool) {
 func (d *draft) revive(id board.ID, words string) {
 	if story, work, ok := d.workOf(id); ok && work != d.work && (work.Parked || work.Stuck != "") {
 		work.StartAfresh()
-		work.Notes = append(work.Notes, words)
+		work.Note(words)
 		d.keep(story, work)
 		d.changed("started %s afresh", story.ID)
 	}
@@ -80,7 +80,7 @@ func (d *draft) closeQuestions(words []string) {
 			continue
 		}
 		if story, work, ok := d.workOf(q.Story); ok {
-			work.Notes = append(work.Notes, q.Text+"\n"+answer)
+			work.Note(q.Text + "\n" + answer)
 			if work.Built {
 				work.DropVerdicts()
 				work.SendBack(state.Setback{Headline: "The owner has answered your question. Make the work so far fit the answer."})
@@ -135,7 +135,7 @@ func (d *draft) post(reply duty.Reply) {
 	if answer := strings.TrimSpace(strings.Join(answers, "\n\n")); answer != "" {
 		d.Letters = append(d.Letters, state.Letter{To: inbox.Human, Text: answer})
 	}
-	d.Record.Detail.Answers = answers
+	d.Record.Detail.Answers, d.Record.Detail.Letters = answers, reply.Messages
 	for _, asked := range words {
 		d.Record.Detail.Asked = append(d.Record.Detail.Asked, text.Head(asked, wishLength))
 	}

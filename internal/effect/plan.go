@@ -83,7 +83,7 @@ func (d *draft) audited(findings []state.Finding, audit state.Audit) {
 		sameTitle := func(s board.Story) bool { return sameWords(s.Title, title) }
 		// Two auditors word one flaw differently, but point at the same line.
 		samePlace := func(s board.Story) bool {
-			return finding.Line > 0 && s.Status != board.Done && s.Area == duty.SecurityArea && strings.Contains(s.Description, where)
+			return finding.Line > 0 && s.Status != board.Done && s.Area == state.SecurityArea && strings.Contains(s.Description, where)
 		}
 		if finding.Severity == board.Low || flaw == "" || slices.ContainsFunc(d.added, sameTitle) ||
 			slices.ContainsFunc(d.v.Board.Stories, sameTitle) || slices.ContainsFunc(d.v.Board.Stories, samePlace) {
@@ -93,7 +93,7 @@ func (d *draft) audited(findings []state.Finding, audit state.Audit) {
 		if finding.File != "" {
 			found += " at " + where
 		}
-		d.add(board.Story{Title: title, Priority: finding.Severity, Area: duty.SecurityArea, Description: found + ".\n\n" + finding.Text,
+		d.add(board.Story{Title: title, Priority: finding.Severity, Area: state.SecurityArea, Description: found + ".\n\n" + finding.Text,
 			Criteria: []string{"The flaw can no longer be triggered, and a test shows it"}}, true)
 	}
 }

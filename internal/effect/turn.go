@@ -3,7 +3,6 @@ package effect
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"aiteam/internal/agent"
@@ -160,9 +159,7 @@ func (d *draft) choreDeclined(reply duty.Reply) {
 func (d *draft) storyTurn(reply duty.Reply, patch job.Patch) {
 	d.work.Retry = ""
 	for _, words := range d.step.OwnersWords() {
-		if !slices.Contains(d.work.Notes, words) {
-			d.work.Notes = append(d.work.Notes, words)
-		}
+		d.work.Note(words)
 	}
 	asks := len(reply.Questions) > 0
 	switch {

@@ -228,3 +228,8 @@ func unlessMissing(err error) error {
 	}
 	return err
 }
+
+// Holds reports whether one of the batch's messages has these words.
+func (b Batch) Holds(words string) bool {
+	return slices.ContainsFunc(b.Messages, func(m Message) bool { return strings.Contains(text.Line(m.Text), text.Line(words)) })
+}

@@ -28,6 +28,8 @@ type Site struct {
 	Name   string
 	Branch repo.Branch
 	Main   repo.Commit
+	// Theirs is a person's push to the branch, which is merged before main is.
+	Theirs repo.Commit
 }
 
 // Scratch worktrees. Checks get one of their own, so nothing that they write can be committed, and

@@ -34,6 +34,11 @@ func (r *Runner) Inspect(ctx context.Context, site Site, checks config.Checks) (
 	if _, err := worktree.Reset(ctx, nil); err != nil {
 		return seen, err
 	}
+	if site.Theirs != "" {
+		if seen.Conflicts, err = worktree.Merge(ctx, site.Theirs); err != nil || len(seen.Conflicts) > 0 {
+			return seen, err
+		}
+	}
 	if seen.Found, err = worktree.Head(); err != nil {
 		return seen, err
 	}

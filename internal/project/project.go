@@ -43,6 +43,13 @@ type Project struct {
 
 // LoadConfig reads and checks a home's settings.
 func LoadConfig(h home.Home, environ []string) (*config.Config, error) {
+	if h.IsOpenSepias() {
+		return nil, &config.Error{Err: config.ErrOpenSepia}
+	}
+	return loadConfig(h, environ)
+}
+
+func loadConfig(h home.Home, environ []string) (*config.Config, error) {
 	if err := h.Check(); err != nil {
 		return nil, &config.Error{Err: err}
 	}
@@ -57,8 +64,15 @@ func LoadConfig(h home.Home, environ []string) (*config.Config, error) {
 }
 
 // Open opens a home.
-func Open(h home.Home, system System) (*Project, error) {
-	settings, err := LoadConfig(h, system.Environ)
+func Open(h home.Home, system System) (*Project, error) { return open(h, system, LoadConfig) }
+
+// OpenForAdoption opens a home that still counts as OpenSepia's, once its settings are converted.
+func OpenForAdoption(h home.Home, system System) (*Project, error) {
+	return open(h, system, loadConfig)
+}
+
+func open(h home.Home, system System, load func(home.Home, []string) (*config.Config, error)) (*Project, error) {
+	settings, err := load(h, system.Environ)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +92,7 @@ func (p *Project) Repo(ctx context.Context) (*repo.Repo, error) {
 	if p.repo != nil {
 		return p.repo, nil
 	}
-	options, err := GitOptions(p.Home, p.Config.Env)
+	options, err := p.gitOptions()
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,16 @@ func (p *Project) View(ctx context.Context, crew config.Crew) (*state.View, erro
 	if err != nil {
 		return nil, err
 	}
+	onForge, err := p.forgeProject()
+	if err != nil {
+		return nil, err
+	}
+	pushes, err := p.Config.Env.Bool("GIT_AUTO_PUSH", true)
+	if err != nil {
+		return nil, err
+	}
+	// A forge that has not said otherwise may be public.
+	v.ByRequest, v.Public = p.Config.Forge.IsSet() && pushes, p.Config.Forge.IsSet() && (onForge.Public || onForge.CloneURL == "")
 	countFrom := dispatch.Midnight(v.Now)
 	if v.Controls.SpendFrom.After(countFrom) {
 		countFrom = v.Controls.SpendFrom
@@ -46,7 +56,7 @@ func (p *Project) View(ctx context.Context, crew config.Crew) (*state.View, erro
 	if err != nil {
 		return nil, err
 	}
-	v.HasRemote = workspace.HasRemote()
+	v.MainBranch, v.HasRemote = workspace.Main(), workspace.HasRemote() || v.ByRequest
 	v.Main, err = workspace.Head(workspace.Main())
 	return v, err
 }

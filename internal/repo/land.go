@@ -69,7 +69,7 @@ func (r *Repo) land(ctx context.Context, story string, head Commit, message stri
 	if earlier, err := r.landedAs(ctx, story, tree, main); earlier != "" || err != nil {
 		return earlier, cmp.Or(err, r.publishAsMain(ctx, main))
 	}
-	message = fmt.Sprintf("%s\n\n%s%s\n%s%s", neutralise(message), storyTrailer, story, headTrailer, head)
+	message = LandingMessage(story, head, message)
 	landed, err := r.commitTree(ctx, tree, message, main)
 	if err != nil {
 		return "", err
@@ -126,6 +126,10 @@ func (r *Repo) landings(ctx context.Context, revisions ...string) ([]landing, er
 	seen := map[landing]bool{}
 	for _, record := range records(out) {
 		lines := strings.Split(strings.TrimSpace(record), "\n")
+		// A forge that makes the commit may add lines of its own, such as Co-authored-by.
+		for len(lines) > 0 && !strings.HasPrefix(lines[len(lines)-1], headTrailer) {
+			lines = lines[:len(lines)-1]
+		}
 		if len(lines) < 3 {
 			continue
 		}

@@ -72,6 +72,9 @@ func (r *Repo) ensureMain(ctx context.Context) error {
 	}
 	recorded := r.main
 	r.main = cmp.Or(r.options.Main, recorded)
+	if r.main != recorded && r.main.isTeams() {
+		r.follows = cmp.Or(r.follows, recorded)
+	}
 	if r.follows == r.main || r.main != recorded && !r.main.isTeams() {
 		r.follows = ""
 	}

@@ -15,12 +15,14 @@ var errBehind = errors.New("the branch has other commits")
 
 func (r *Repo) pushes() bool { return r.HasRemote() && !r.options.NoPush }
 
-func (r *Repo) fetch(ctx context.Context) error {
+func (r *Repo) fetch(ctx context.Context) error { return r.fetchBranches(ctx, r.main, r.follows) }
+
+func (r *Repo) fetchBranches(ctx context.Context, branches ...Branch) error {
 	if !r.HasRemote() {
 		return nil
 	}
 	args := []string{"fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", "--", r.remote.name()}
-	for _, b := range []Branch{r.main, r.follows} {
+	for _, b := range branches {
 		if b != "" {
 			// Unlike a plain name, a pattern may match nothing.
 			args = append(args, "+"+b.ref()+"*:"+r.remote.fetchedRef(b)+"*")

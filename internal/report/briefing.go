@@ -115,13 +115,6 @@ func BriefingOf(ctx context.Context, p *project.Project, since time.Time) (Brief
 	if p.Home.Running() {
 		b.State = dispatch.IsRunning
 	}
-	if err != nil || v.Main == "" {
-		return b, err
-	}
-	workspace, err := p.Repo(ctx)
-	if err == nil {
-		b.HowToRun.Branch = workspace.Main()
-	}
 	return b, err
 }
 
@@ -130,7 +123,7 @@ func briefing(p *project.Project, v *state.View, since time.Time) (Briefing, err
 	b := Briefing{
 		Project: Name(p, v), State: dispatch.ConditionOf(v), Since: since, Stories: countByStatus(v.Board),
 		NeedsYou: list(dispatch.Needs(v)), Stuck: stuck(v.Board),
-		HowToRun: HowToRun{Dir: p.Home.Workspace(), Setup: checks.Setup, Start: checks.Smoke.Start, Test: checks.Test},
+		HowToRun: HowToRun{Dir: p.Home.Workspace(), Branch: v.MainBranch, Setup: checks.Setup, Start: checks.Smoke.Start, Test: checks.Test},
 		ByRole:   map[string]ledger.Spend{}, ByStory: map[string]ledger.Spend{},
 	}
 	steps, err := p.Ledger.Steps(ledger.Filter{Since: since})

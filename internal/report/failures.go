@@ -18,7 +18,7 @@ func addFailure(failures map[[2]string]Failure, step ledger.Step, detail state.D
 	if cause == "" && step.Verdict == string(state.Blocked) {
 		cause = "blocked"
 	}
-	if cause == "" || cause == "stale" || cause == "stuck" {
+	if cause == "" || cause == "stale" || cause == "waiting" || cause == "stuck" {
 		return
 	}
 	failure := failures[[2]string{cause, role}]

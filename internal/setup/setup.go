@@ -34,6 +34,9 @@ type Options struct {
 
 // Init makes h a home, and returns its workspace.
 func Init(ctx context.Context, h home.Home, system project.System, o Options) (*repo.Repo, error) {
+	if h.IsOpenSepias() {
+		return nil, &config.Error{Err: config.ErrOpenSepia}
+	}
 	settings, err := config.Load(h.Config(), system.Environ)
 	if err != nil {
 		return nil, err
@@ -52,22 +55,13 @@ func Init(ctx context.Context, h home.Home, system project.System, o Options) (*
 	// The mail goes first: once project.md has the brief, a second init takes the home for finished.
 	boxes := inbox.Boxes{Dir: h.Board()}
 	unread, err := boxes.Read("po")
-	if err == nil && o.Brief != "" && !holds(unread, o.Brief) {
+	if err == nil && o.Brief != "" && !unread.Holds(o.Brief) {
 		err = boxes.Send("po", page, system.Clock.Now())
 	}
 	if err != nil {
 		return nil, err
 	}
 	return workspace, writePage(h.Board("project.md"), page)
-}
-
-func holds(batch inbox.Batch, words string) bool {
-	for _, message := range batch.Messages {
-		if strings.Contains(text.Line(message.Text), text.Line(words)) {
-			return true
-		}
-	}
-	return false
 }
 
 // projectPage returns the text of project.md, or nothing if the home has this brief already.

@@ -80,6 +80,8 @@ type Detail struct {
 	// Asked is a person's mail, and Answers is what the turn wrote to them.
 	Asked   []string `json:"asked,omitempty"`
 	Answers []string `json:"answers,omitempty"`
+	// Letters are the messages as the agent wrote them.
+	Letters []Letter `json:"letters,omitempty"`
 	// Complete marks the turn that found the brief fulfilled.
 	Complete bool `json:"complete,omitempty"`
 }

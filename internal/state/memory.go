@@ -16,6 +16,9 @@ type Memory struct {
 	Chores   map[Subject]Chore `json:"chores,omitempty"`
 	Troubles map[string]Need   `json:"troubles,omitempty"`
 	RedMain  *RedMain          `json:"red_main,omitempty"`
+	// ForgeDown is since when the forge has failed. CITime is the longest that its CI has been seen to take.
+	ForgeDown time.Time     `json:"forge_down,omitzero"`
+	CITime    time.Duration `json:"ci_time,omitempty"`
 
 	Landed      bool `json:"landed,omitempty"`
 	AskedChecks bool `json:"asked_checks,omitempty"`

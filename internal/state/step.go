@@ -19,6 +19,8 @@ type Step struct {
 	// Reviews means that this judge reads the code, because it is the reviewer or there is none.
 	Reviews bool          `json:"reviews,omitempty"`
 	Mail    []inbox.Batch `json:"mail,omitempty"`
+	// Final marks the Offer that follows the last verdict.
+	Final bool `json:"final,omitempty"`
 	// Proposal is the selection for a new sprint.
 	Proposal []board.ID `json:"proposal,omitempty"`
 }
@@ -30,6 +32,9 @@ const (
 	Turn Kind = "turn"
 	Gate Kind = "gate"
 	Land Kind = "land"
+	// Offer pushes a story and opens its merge request; Watch takes in what a person did to that.
+	Offer Kind = "offer"
+	Watch Kind = "watch"
 	// Start opens a story's branch, just before its first turn.
 	Start Kind = "start"
 	// Await stops a verified story for a person's approval.

@@ -30,8 +30,11 @@ type View struct {
 	Controls Controls
 	Today    ledger.Spend
 
-	Main      repo.Commit
-	HasRemote bool
+	Main       repo.Commit
+	MainBranch repo.Branch
+	HasRemote  bool
+	// ByRequest means that stories land through merge requests, and Public that anyone may read those.
+	ByRequest, Public bool
 
 	// Resting holds the subjects that get no further step in this cycle. It is nil outside a cycle.
 	Resting map[Subject]bool
@@ -95,6 +98,8 @@ type Need struct {
 	Reason string   `json:"reason"`
 	// Fix is the command, or else the action, that resolves it.
 	Fix string `json:"fix"`
+	// Failure marks a need that stops the whole team.
+	Failure bool `json:"failure,omitempty"`
 }
 
 func (n Need) String() string {

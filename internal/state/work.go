@@ -41,6 +41,8 @@ type Work struct {
 	// Reviewed is the commit that a reviewer last read.
 	Reviewed repo.Commit `json:"reviewed,omitempty"`
 
+	Request Request `json:"request,omitzero"`
+
 	// Setback is why the story went back to its builder; Objection is the last one from a judge.
 	Setback   Setback `json:"setback,omitzero"`
 	Objection Setback `json:"objection,omitzero"`
@@ -179,7 +181,14 @@ func (w Work) Stage() board.Status {
 func (w *Work) SendBack(why Setback) { w.Built, w.Gated, w.Setback = false, "", why }
 
 // DropVerdicts has every judge look again.
-func (w *Work) DropVerdicts() { w.Passes, w.Verified = nil, "" }
+func (w *Work) DropVerdicts() { w.Passes, w.Verified, w.Request.Final = nil, "", false }
+
+// Note keeps a person's words for the story's later turns, once.
+func (w *Work) Note(words string) {
+	if !slices.Contains(w.Notes, words) {
+		w.Notes = append(w.Notes, words)
+	}
+}
 
 // StartAfresh gives the story all of its attempts again. Its code stays.
 func (w *Work) StartAfresh() { w.Strikes, w.Stuck, w.Rescued, w.Parked = nil, "", false, false }

@@ -29,7 +29,7 @@ type Dialect struct {
 	HeadRef string
 	// PushRefusal is what a push to a protected branch is told.
 	PushRefusal string
-	// TouchEvery is the least time between two moves of Item.Updated by comments and reviews.
+	// TouchEvery is the least time between two moves of Item.Updated by labels, comments and reviews.
 	TouchEvery time.Duration
 	// Commands, if set, takes the commands out of a body or comment. They are run once the rest is stored.
 	Commands func(text string) (rest string, run func(store *Store, by Person, on *Item))

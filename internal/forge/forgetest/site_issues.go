@@ -97,6 +97,10 @@ func (s *Store) HasLabel(name string) bool {
 func (s *Store) record(item *Item, change Change) {
 	change.ID, change.At = s.NextID(), s.Now()
 	item.Changes = append(item.Changes, change)
+	if change.Label != "" {
+		s.touch(item)
+		return
+	}
 	item.Updated = change.At
 }
 

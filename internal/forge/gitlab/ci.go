@@ -1,0 +1,126 @@
+package gitlab
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	gl "github.com/xanzy/go-gitlab"
+
+	"aiteam/internal/forge"
+)
+
+// CI does not go by the merge request's head pipeline, which is one of possibly several, and stays
+// that of an older commit until the new one has a pipeline.
+func (a *adapter) CI(ctx context.Context, request forge.Request) (forge.CI, error) {
+	ci, err := a.ci(ctx, request)
+	step := fmt.Sprintf("read the CI of merge request !%d", request.Number)
+	if statusOf(err) == http.StatusNotFound { // it may be no more than a commit that GitLab has yet to see
+		return ci, fmt.Errorf("%s: %s", step, a.complaint(err))
+	}
+	return ci, a.failure(step, err)
+}
+
+func (a *adapter) ci(ctx context.Context, request forge.Request) (forge.CI, error) {
+	current, superseded, err := a.pipelines(ctx, request)
+	if err != nil {
+		return forge.CI{}, err
+	}
+	var states []forge.CIState
+	var failures []failedCheck
+	commits := []string{request.Head}
+	for _, pipeline := range current {
+		states = append(states, stateOf(pipeline.Status))
+		if !slices.Contains(commits, pipeline.SHA) {
+			commits = append(commits, pipeline.SHA)
+		}
+	}
+	for _, commit := range commits {
+		// These are the jobs, and what outside services report.
+		checks, err := allPages(func(page gl.ListOptions) ([]*gl.CommitStatus, *gl.Response, error) {
+			return a.api.Commits.GetCommitStatuses(a.project(), commit, &gl.GetCommitStatusesOptions{ListOptions: page}, gl.WithContext(ctx))
+		})
+		if err != nil {
+			return forge.CI{}, err
+		}
+		for _, check := range checks {
+			if check.AllowFailure || superseded[check.PipelineId] {
+				continue
+			}
+			states = append(states, stateOf(check.Status))
+			if stateOf(check.Status) == forge.Red {
+				failures = append(failures, failedCheck{job: check.ID, heading: check.Name + " " + check.Status, output: check.Description})
+			}
+		}
+	}
+	if len(failures) == 0 {
+		failures = failedWithoutJobs(current)
+	}
+	log, err := a.logOf(ctx, failures)
+	if err != nil {
+		return forge.CI{}, err
+	}
+	return forge.CI{State: worstOf(states), Log: log}, nil
+}
+
+// pipelines returns the latest pipeline of each kind for the head, and the ids of the others.
+func (a *adapter) pipelines(ctx context.Context, request forge.Request) (current []*gl.PipelineInfo, superseded map[int]bool, err error) {
+	listed, err := allPages(func(page gl.ListOptions) ([]*gl.PipelineInfo, *gl.Response, error) {
+		return getList[*gl.PipelineInfo](ctx, a, fmt.Sprintf("merge_requests/%d/pipelines", request.Number), page)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	slices.SortFunc(listed, func(x, y *gl.PipelineInfo) int { return y.ID - x.ID })
+	type kind struct {
+		ref      string
+		external bool
+	}
+	found := map[kind]bool{}
+	superseded = map[int]bool{}
+	for _, pipeline := range listed {
+		itsKind := kind{pipeline.Ref, pipeline.Source == "external"}
+		if found[itsKind] {
+			superseded[pipeline.ID] = true
+			continue
+		}
+		ofHead := pipeline.SHA == request.Head
+		found[itsKind] = ofHead
+		if !ofHead && strings.HasPrefix(pipeline.Ref, "refs/merge-requests/") && strings.HasSuffix(pipeline.Ref, "/merge") {
+			// It tests a trial merge. Only the latest is looked up, since GitLab may have dropped the others.
+			merge, _, err := a.api.Commits.GetCommit(a.project(), pipeline.SHA, nil, gl.WithContext(ctx))
+			if err != nil {
+				return nil, nil, err
+			}
+			ofHead, found[itsKind] = slices.Contains(merge.ParentIDs, request.Head), true
+		}
+		if ofHead {
+			current = append(current, pipeline)
+		}
+	}
+	return current, superseded, nil
+}
+
+// stateOf takes a status that it does not know for unfinished.
+func stateOf(status string) forge.CIState {
+	switch status {
+	case "success":
+		return forge.Green
+	case "failed", "canceled":
+		return forge.Red
+	case "skipped":
+		return forge.NoCI
+	}
+	return forge.Pending
+}
+
+func worstOf(states []forge.CIState) forge.CIState {
+	for _, state := range []forge.CIState{forge.Red, forge.Pending, forge.Green} {
+		if slices.Contains(states, state) {
+			return state
+		}
+	}
+	return forge.NoCI
+}

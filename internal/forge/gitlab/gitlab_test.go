@@ -1,0 +1,134 @@
+package gitlab_test
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"testing"
+
+	"aiteam/internal/forge"
+	"aiteam/internal/forge/forgetest"
+	"aiteam/internal/forge/gitlab"
+	"aiteam/internal/forge/gitlab/gitlabtest"
+)
+
+func TestSuite(t *testing.T) {
+	forgetest.Suite(t, func(t *testing.T) forgetest.World { return start(t) }, gitlab.New)
+}
+
+func isRefused(err error) bool {
+	_, refused := errors.AsType[*forge.Refused](err)
+	return refused
+}
+
+func TestNewNamesTheWrongSetting(t *testing.T) {
+	for _, test := range []struct {
+		settings forge.Settings
+		want     string
+	}{
+		{forge.Settings{URL: "example.invalid", Project: "1", Token: "secret"}, "GITLAB_URL"},
+		{forge.Settings{URL: "https://me:secret@example.invalid", Project: "1", Token: "secret"}, "GITLAB_URL"},
+		{forge.Settings{Project: "https://example.invalid/a/b", Token: "secret"}, "GITLAB_PROJECT_ID"},
+		{forge.Settings{Project: "1"}, "GITLAB_TOKEN"},
+	} {
+		_, err := gitlab.New(test.settings)
+		if !isRefused(err) || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%+v: got %v, want a refusal that names %s", test.settings, err, test.want)
+		}
+	}
+}
+
+func TestInternalIsPublicAndItsReadersCannotWrite(t *testing.T) {
+	r := newRig(t)
+	r.server.Arrange(func(_ *forgetest.Store, extras *gitlabtest.Extras) { extras.Internal = true })
+	project, err := r.forge.Describe(r.Context())
+	r.ok(err)
+	r.equal("public", project.Public, true)
+
+	r.setRight(forgetest.Bot, forgetest.MayNothing)
+	_, err = r.forge.Describe(r.Context())
+	r.equal("refused as one who is not a member", isRefused(err), true)
+}
+
+func TestLostProjectIsNeitherAGoneIssueNorAStranger(t *testing.T) {
+	r := newRig(t)
+	issue := r.openIssue()
+	r.setRight(forgetest.Bot, forgetest.MayNothing)
+	_, err := r.forge.EditIssue(r.Context(), issue.Number, forge.IssueEdit{Open: new(false)})
+	r.equal("an edit is refused", isRefused(err), true)
+	_, err = r.forge.CanWrite(r.Context(), forge.User{ID: forgetest.Member.ID()})
+	r.equal("a look at a member is refused", isRefused(err), true)
+}
+
+func TestBoardHasAListForEachWorkingStatus(t *testing.T) {
+	r := newRig(t)
+	var labels []forge.Label
+	for name := range strings.FieldsSeq("status::todo status::blocked priority::high status::cancelled status::done") {
+		labels = append(labels, forge.Label{Name: name, Colour: "428BCA"})
+	}
+	r.proxy.Fail(http.MethodPost, "/lists", http.StatusBadGateway, 1)
+	r.equal("an interrupted start fails", r.forge.Prepare(r.Context(), labels) != nil, true)
+	r.ok(r.forge.Prepare(r.Context(), labels))
+	var got []string
+	r.server.Arrange(func(_ *forgetest.Store, extras *gitlabtest.Extras) {
+		for _, board := range extras.Boards {
+			got = append(got, board.Name)
+			for _, list := range board.Lists {
+				got = append(got, list.Label.Name)
+			}
+		}
+	})
+	r.equal("boards and their lists", got, []string{"AI Dev Team", "status::todo", "status::done"})
+}
+
+func TestMovedIssueIsGoneAndStaysClosed(t *testing.T) {
+	r := newRig(t)
+	issue := r.openIssue()
+	r.server.Arrange(func(store *forgetest.Store, extras *gitlabtest.Extras) {
+		store.SetOpen(forgetest.Member, store.Find(issue), false)
+		extras.Moved[issue.Number] = true
+	})
+	_, err := r.forge.EditIssue(r.Context(), issue.Number, forge.IssueEdit{Open: new(true)})
+	r.equal("gone", errors.Is(err, forge.ErrGone), true)
+	r.equal("issues", r.changes("").Issues, []forge.Issue(nil))
+	r.server.Arrange(func(store *forgetest.Store, _ *gitlabtest.Extras) { r.equal("open", store.Find(issue).Open, false) })
+}
+
+func TestHistoryReadsSystemNotesOnly(t *testing.T) {
+	for name, old := range map[string]bool{"current server": false, "old server": true} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			if old {
+				r.beOld()
+			}
+			issue := r.openIssue()
+			r.ok(r.server.EditIssue(forgetest.Member, issue.Number, forge.IssueEdit{Title: new("Another")}))
+			r.ok(r.server.Comment(forgetest.Member, issue, "changed the description"))
+			r.systemNote(issue, forgetest.Stranger, "marked the checklist item **one** as completed")
+			r.ok(r.server.EditIssue(forgetest.Approver, issue.Number, forge.IssueEdit{Open: new(false)}))
+			events, err := r.forge.History(r.Context(), issue.Number)
+			r.ok(err)
+			var got []string
+			for _, event := range events {
+				got = append(got, event.By.Name+" "+string(event.Kind))
+			}
+			r.equal("history", got, []string{"member retitled", "stranger edited", "approver closed"})
+		})
+	}
+}
+
+func TestTextActsUnlessItIsMadeHarmless(t *testing.T) {
+	r := newRig(t)
+	first, second := r.openIssue(), r.openIssue()
+	request, _ := r.propose()
+	r.ok(r.forge.Comment(r.Context(), first, "\\/close\n /close\n/usr/bin\n```\n/close\n```\n`@all`"))
+	r.equal("effects of harmless text", r.server.Effects(), []string(nil))
+
+	r.ok(r.forge.Comment(r.Context(), first, "\r/CLOSE"))
+	r.ok(r.forge.EditRequest(r.Context(), request.Number, "Add it", "Implements #1 and #2, @all\n/merge"))
+	r.equal("effects", r.server.Effects(), []string{
+		"bot ran /close", "bot notified @all", "bot ran /merge", `"Implements #1 and #2" closed issue 2`,
+	})
+	issues := r.changes("").Issues
+	r.equal("open", []bool{issues[first.Number-1].Open, issues[second.Number-1].Open}, []bool{false, false})
+}

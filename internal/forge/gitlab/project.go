@@ -1,0 +1,54 @@
+package gitlab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	gl "github.com/xanzy/go-gitlab"
+
+	"aiteam/internal/forge"
+)
+
+func (a *adapter) Describe(ctx context.Context) (forge.Project, error) {
+	self, _, err := a.api.Users.CurrentUser(gl.WithContext(ctx))
+	if err != nil {
+		return forge.Project{}, a.failure("read the token's account", err)
+	}
+	project, _, err := a.api.Projects.GetProject(a.project(), nil, gl.WithContext(ctx))
+	if err != nil {
+		return forge.Project{}, a.failure("read the project", err)
+	}
+	a.id.Store(int64(project.ID))
+	user := userOf(self.ID, self.Username)
+	// The project's own "permissions" leave out what comes through an invited group.
+	writes, err := a.CanWrite(ctx, user)
+	if err != nil {
+		return forge.Project{}, err
+	}
+	name := project.PathWithNamespace
+	switch {
+	case !writes && !self.IsAdmin:
+		return forge.Project{}, &forge.Refused{Reason: self.Username + " may not push to " + name + "; give it the Developer role or a higher one"}
+	case project.Archived:
+		return forge.Project{}, &forge.Refused{Reason: name + " is archived; unarchive it in its settings"}
+	case project.IssuesAccessLevel == gl.DisabledAccessControl || project.MergeRequestsAccessLevel == gl.DisabledAccessControl:
+		return forge.Project{}, &forge.Refused{Reason: name + " has issues or merge requests turned off; turn them on in its settings"}
+	}
+	return forge.Project{
+		WebURL: project.WebURL, CloneURL: project.HTTPURLToRepo, DefaultBranch: cmp.Or(project.DefaultBranch, "main"),
+		Public: project.Visibility != gl.PrivateVisibility, // anyone with an account reads an internal one
+		Self:   user,
+	}, nil
+}
+
+func (a *adapter) CanWrite(ctx context.Context, user forge.User) (bool, error) {
+	if user.ID == 0 {
+		return false, nil
+	}
+	member, _, err := a.api.ProjectMembers.GetInheritedProjectMember(a.project(), int(user.ID), gl.WithContext(ctx))
+	if err = a.itemFailure(ctx, "read the role of "+user.Name, err); errors.Is(err, forge.ErrGone) {
+		return false, nil
+	}
+	return err == nil && member.AccessLevel >= gl.DeveloperPermissions && member.State == "active", err
+}

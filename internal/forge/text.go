@@ -1,0 +1,36 @@
+package forge
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"aiteam/internal/text"
+)
+
+// Break is a zero-width space. Inside a keyword it keeps a forge from acting on it, and a reader sees no difference.
+const Break = "\u200b"
+
+var triggers = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		regexp.MustCompile(`(?m)^([ \t]*)(/)`), // quick actions
+		regexp.MustCompile(`(@)(\w)`),
+		regexp.MustCompile(`(<)(!--)`), // our own marks are comments
+		regexp.MustCompile(`(?i)\b(clo|fi|resol|imple|reo)((?:s(?:e[sd]?|ing)|x(?:e[sd]|ing)?|v(?:e[sd]?|ing)|ment(?:s|ed|ing)?|pen(?:s|ed|ing)?)\b\W{0,5}(?:issues?\s+)?(?:[\w./-]*[#!]\d|GH-\d|https?://))`),
+	}
+})
+
+// Inert returns words that do nothing when they are posted: they run no quick action, close no
+// issue and notify nobody. Plain gives the words back.
+func Inert(words string) string {
+	words = text.Printable(words)
+	for _, trigger := range triggers() {
+		words = trigger.ReplaceAllString(words, "${1}"+Break+"${2}")
+	}
+	return words
+}
+
+// Plain undoes Inert, and the line ends that a forge's editor adds.
+func Plain(posted string) string {
+	return strings.NewReplacer(Break, "", "\r\n", "\n").Replace(posted)
+}

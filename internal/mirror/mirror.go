@@ -1,0 +1,266 @@
+// Package mirror keeps the board and a forge's issues in step, both ways. Start at Mirror.Sync.
+// The caller holds the home's lock. Text from anyone who cannot push to the project is never taken.
+package mirror
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"aiteam/internal/board"
+	"aiteam/internal/forge"
+	"aiteam/internal/ledger"
+	"aiteam/internal/project"
+	"aiteam/internal/state"
+)
+
+// fullPassEvery is how often all issues are read, in case a forge's feed of changes has missed one.
+const fullPassEvery = 7 * 24 * time.Hour
+
+// Mirror is a home's connection to its forge.
+type Mirror struct {
+	*project.Project
+	Forge forge.Forge
+	// Note hears of progress, and of what was taken from the forge.
+	Note func(string)
+
+	onForge forge.Project
+	// described means that onForge was read by this process.
+	described     bool
+	memo, written memo
+	links         map[board.ID]link
+	byNumber      map[int]board.ID
+	writers       map[forge.User]bool
+	// writes counts this process's writes to issues and the project board.
+	writes int
+}
+
+// memo is how far the mirror has come.
+type memo struct {
+	Prepared   bool         `json:"prepared,omitempty"`
+	Cursor     forge.Cursor `json:"cursor,omitempty"`
+	CardCursor forge.Cursor `json:"card_cursor,omitempty"`
+	FullPass   time.Time    `json:"full_pass,omitzero"`
+	// Heard are the latest comments, which a forge may repeat.
+	Heard []string `json:"heard,omitempty"`
+	// Posted is the last step of the ledger that needs no further comment.
+	Posted int64 `json:"posted,omitempty"`
+	// NotBefore is the end of a rate limit.
+	NotBefore time.Time `json:"not_before,omitzero"`
+	// Alert is the open alert issue, and AlertText the digest of its body.
+	Alert     int    `json:"alert,omitempty"`
+	AlertText string `json:"alert_text,omitempty"`
+	// Swept is when merge requests were last looked through, and Offered is main at that time.
+	Swept   time.Time `json:"swept,omitzero"`
+	Offered string    `json:"offered,omitempty"`
+}
+
+// link ties a story to its issue, and holds both as they stood when they last agreed. That is how a
+// change on one side is told from a change on the other.
+type link struct {
+	Number int  `json:"number"`
+	Issue  face `json:"issue"`
+	// Request is the story's latest merge request, on which people may still comment after it has landed.
+	Request int `json:"request,omitempty"`
+	// Sent is what a write was about to make of the issue, so that it is not taken for a person's change.
+	Sent *face `json:"sent,omitempty"`
+	// Text is the digest of the story's title and body as aiteam would post them.
+	Text     string         `json:"text,omitempty"`
+	Status   board.Status   `json:"status,omitempty"`
+	Priority board.Priority `json:"priority,omitempty"`
+
+	Column     forge.Column `json:"column,omitempty"`
+	SentColumn forge.Column `json:"sent_column,omitempty"`
+	// Adding is a story from the forge that may not have reached the board yet.
+	Adding *board.Story `json:"adding,omitempty"`
+
+	// Posted is the last step that a comment has told of. Posting is the mark of a comment whose answer is not in.
+	Posted      int64  `json:"posted,omitempty"`
+	Posting     string `json:"posting,omitempty"`
+	PostingUpTo int64  `json:"posting_up_to,omitempty"`
+	// Remarks tell people of a change of theirs that did not stand. They go into the next comment.
+	Remarks []string `json:"remarks,omitempty"`
+}
+
+// Open prepares the mirror of a home that has a forge. It makes no request.
+func Open(p *project.Project, note func(string)) (m *Mirror, err error) {
+	m = &Mirror{Project: p, Note: note, byNumber: map[int]board.ID{}, writers: map[forge.User]bool{}}
+	if m.Forge, err = p.OpenForge(); err != nil {
+		return nil, err
+	}
+	var errs [3]error
+	m.onForge, errs[0] = project.ForgeFacts.Get(p.Ledger, p.Config.Forge.Key())
+	m.memo, errs[1] = m.memoFact().Get(p.Ledger)
+	m.links, errs[2] = m.linkFacts().All(p.Ledger)
+	for id, l := range m.links {
+		m.byNumber[l.Number] = id
+	}
+	m.written = m.memo
+	return m, errors.Join(errs[:]...)
+}
+
+// The facts are kept for each project, so that pointing .env at another starts afresh.
+func (m *Mirror) memoFact() ledger.Fact[memo] {
+	return ledger.Fact[memo]("mirror " + m.Config.Forge.Key())
+}
+
+func (m *Mirror) linkFacts() ledger.Facts[board.ID, link] {
+	return ledger.Facts[board.ID, link]("issue " + m.Config.Forge.Key())
+}
+
+func (m *Mirror) saveMemo() error {
+	if reflect.DeepEqual(m.memo, m.written) {
+		return nil
+	}
+	m.written = m.memo
+	return m.Ledger.Update(func(tx ledger.Tx) error { return m.memoFact().Put(tx, m.memo) })
+}
+
+// saveLink stores a link, or drops one that has no issue.
+func (m *Mirror) saveLink(id board.ID, l link) error {
+	delete(m.byNumber, m.links[id].Number)
+	if l.Number == 0 {
+		delete(m.links, id)
+		return m.Ledger.Update(func(tx ledger.Tx) error { return m.linkFacts().Delete(tx, id) })
+	}
+	m.links[id], m.byNumber[l.Number] = l, id
+	return m.Ledger.Update(func(tx ledger.Tx) error { return m.linkFacts().Put(tx, id, l) })
+}
+
+// Do makes requests of the forge, unless its rate limit stands, and remembers one that they meet.
+func (m *Mirror) Do(requests func() error) error {
+	if m.memo.NotBefore.After(m.Clock.Now()) {
+		return &forge.Limited{Until: m.memo.NotBefore}
+	}
+	err := requests()
+	if limited, ok := errors.AsType[*forge.Limited](err); ok {
+		m.memo.NotBefore = limited.Until
+	}
+	if err = errors.Join(err, m.saveMemo()); err != nil {
+		return fmt.Errorf("%s: %w", m.Config.Forge.Kind, err)
+	}
+	return nil
+}
+
+// Link learns where the project's repository is, the first time.
+func (m *Mirror) Link(ctx context.Context) error {
+	if m.onForge.CloneURL != "" {
+		return nil
+	}
+	defer m.ForgetRepo()
+	return m.Do(func() error { return m.Describe(ctx) })
+}
+
+// Describe reads the project afresh, once for each process. That comes before any write, because
+// what may be posted depends on whether the project is public now.
+func (m *Mirror) Describe(ctx context.Context) error {
+	if m.described {
+		return nil
+	}
+	current, err := m.Forge.Describe(ctx)
+	if err != nil {
+		return err
+	}
+	m.described = true
+	if current == m.onForge {
+		return nil
+	}
+	m.onForge = current
+	return m.Ledger.Update(func(tx ledger.Tx) error { return project.ForgeFacts.Put(tx, m.Config.Forge.Key(), current) })
+}
+
+// WebURL returns the project's page.
+func (m *Mirror) WebURL() string { return m.onForge.WebURL }
+
+// HasSynced reports whether this ledger has been synced with this forge before.
+func (m *Mirror) HasSynced() bool { return m.memo.Prepared }
+
+// IssueOf returns the number of a story's issue, or zero.
+func (m *Mirror) IssueOf(id board.ID) int { return m.links[id].Number }
+
+// Scope says how much a sync does.
+type Scope struct {
+	// Final adds what is done once a cycle: comments, the alert issue, and tidying merge requests.
+	Final bool
+	// Until is when to stop writing; a later sync goes on. Zero is no limit.
+	Until time.Time
+}
+
+// Sync takes members' changes from the forge, and then brings the forge up to date. It returns the
+// merge requests that someone has touched. If nothing has changed on either side, it only reads.
+func (m *Mirror) Sync(ctx context.Context, scope Scope) (touched []int, err error) {
+	err = m.Do(func() error {
+		before := m.writes
+		if err := m.prepare(ctx); err != nil {
+			return err
+		}
+		if touched, err = m.pull(ctx); err != nil {
+			return err
+		}
+		if err := m.push(ctx, scope); err != nil || m.writes == before {
+			return err
+		}
+		// Reading past our own writes now is what keeps the next quiet cycle to a few requests.
+		more, err := m.pull(ctx)
+		touched = append(touched, more...)
+		return errors.Join(err, m.fullPass(ctx))
+	})
+	return touched, err
+}
+
+func (m *Mirror) prepare(ctx context.Context) error {
+	if m.memo.Prepared {
+		return nil
+	}
+	if err := m.Describe(ctx); err != nil {
+		return err
+	}
+	if err := m.Forge.Prepare(ctx, labels()); err != nil {
+		return err
+	}
+	// What the team did before it had this forge is not news to post.
+	latest, err := m.Ledger.Steps(ledger.Filter{Last: 1})
+	if len(latest) > 0 {
+		m.memo.Posted = latest[0].ID
+	}
+	m.memo.Prepared, m.memo.FullPass = err == nil, m.Clock.Now()
+	return err
+}
+
+func (m *Mirror) push(ctx context.Context, scope Scope) error {
+	v, err := m.Look(ctx)
+	if err != nil {
+		return err
+	}
+	if err := m.pushStories(ctx, v, scope); err != nil || !scope.Final {
+		return err
+	}
+	if err := m.pushComments(ctx, v, scope); err != nil {
+		return err
+	}
+	return errors.Join(m.pushAlert(ctx, v), m.tendRequests(ctx, v))
+}
+
+// CanWrite reports whether a user is a member, which is asked of the forge once for each process.
+func (m *Mirror) CanWrite(ctx context.Context, user forge.User) (bool, error) {
+	if user == (forge.User{}) {
+		return false, nil
+	}
+	if known, ok := m.writers[user]; ok || user == m.onForge.Self {
+		return known || !ok, nil
+	}
+	writes, err := m.Forge.CanWrite(ctx, user)
+	if err == nil {
+		m.writers[user] = writes
+	}
+	return writes, err
+}
+
+// withholds reports whether a story's details are kept off the forge.
+func (m *Mirror) withholds(story board.Story) bool { return m.onForge.Public && state.IsFinding(story) }
+
+func (m *Mirror) outOfTime(scope Scope) bool {
+	return !scope.Until.IsZero() && m.Clock.Now().After(scope.Until)
+}

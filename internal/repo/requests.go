@@ -1,0 +1,56 @@
+package repo
+
+import (
+	"context"
+	"fmt"
+)
+
+// LandingMessage returns the message of the commit that lands head, whoever makes that commit.
+func LandingMessage(story string, head Commit, message string) string {
+	return fmt.Sprintf("%s\n\n%s%s\n%s%s", neutralise(message), storyTrailer, story, headTrailer, head)
+}
+
+// Refresh makes main and the remote's main the same. Unlike Sync, it leaves the user's branch alone.
+func (r *Repo) Refresh(ctx context.Context) error {
+	r.moving.Lock()
+	defer r.moving.Unlock()
+	if err := r.fetch(ctx); err != nil {
+		return err
+	}
+	return r.racingOthers(ctx, func() error {
+		if err := r.catchUp(ctx); err != nil {
+			return err
+		}
+		return r.publish(ctx)
+	})
+}
+
+// FetchBranch returns where a story's branch is on the remote, or "" if it is not there.
+func (r *Repo) FetchBranch(ctx context.Context, b Branch) (Commit, error) {
+	if err := r.fetchBranches(ctx, b); err != nil {
+		return "", err
+	}
+	return r.store.ref(r.remote.fetchedRef(b))
+}
+
+// Follows returns the user's branch that main is kept merged with, if there is one.
+func (r *Repo) Follows() Branch { return r.follows }
+
+// AheadOfFollowed reports whether, on the remote, main has changes that the user's branch lacks.
+func (r *Repo) AheadOfFollowed(ctx context.Context) (bool, error) {
+	if r.follows == "" {
+		return false, nil
+	}
+	var tips [2]Commit
+	for i, b := range []Branch{r.main, r.follows} {
+		tip, err := r.store.ref(r.remote.fetchedRef(b))
+		if tips[i] = tip; tip == "" || err != nil {
+			return false, err
+		}
+	}
+	if merged, err := r.Contains(ctx, tips[1], tips[0]); merged || err != nil {
+		return false, err
+	}
+	changes, err := r.changedPaths(ctx, tips[1], tips[0])
+	return len(changes) > 0, err
+}

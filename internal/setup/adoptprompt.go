@@ -1,0 +1,74 @@
+package setup
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// withoutOldProcess returns a role's prompt less what it says of OpenSepia's reply format, of writing
+// to inboxes and of keeping the board, all of which aiteam does. Whatever else it says stays.
+func withoutOldProcess(prompt string) string {
+	var (
+		fileBlock = regexp.MustCompile(`(?ms)^\s*---(FILES|OUTPUT)---\s*$.*?^\s*---END---\s*$`)
+		heading   = regexp.MustCompile(`(?i)^#+ *((output|reply|response|message|(user )?story|review comment|bug report|(security )?finding) format|status values)`)
+		process   = regexp.MustCompile(`(?i)\bboard/(inbox|archive|\w+\.md)|\b(sprint|backlog|standup)\.md|(via|read|your) inbox|---(FILES|END|OUTPUT|STANDUP)---|files_to_write|integration_actions`)
+		// In a section on a format, a plain sentence may still be a rule that its owner added at the end.
+		format = regexp.MustCompile(`^([-*] |Start with |Then "|TODO \| |Never add notes in parentheses)|\*\*Status\*\*`)
+	)
+	var kept []string
+	inFormat := false
+	for _, part := range fencesAndLines(fileBlock.ReplaceAllString(prompt, "")) {
+		fenced := isFence(part)
+		if strings.HasPrefix(part, "#") {
+			inFormat = heading.MatchString(part)
+		}
+		switch {
+		case inFormat && (fenced || strings.HasPrefix(part, "#") || format.MatchString(strings.TrimSpace(part))):
+		case !process.MatchString(part):
+			kept = append(kept, part)
+		case !fenced:
+			rest := strings.Join(slices.DeleteFunc(strings.SplitAfter(part, ". "), process.MatchString), "")
+			if strings.Trim(rest, "0123456789.-* ") != "" {
+				kept = append(kept, strings.TrimRight(rest, " "))
+			}
+		}
+	}
+	prompt = regexp.MustCompile(`\n{3,}`).ReplaceAllString(strings.Join(withoutBareHeadings(kept), "\n"), "\n\n")
+	if prompt = strings.TrimSpace(prompt); prompt == "" {
+		return ""
+	}
+	return prompt + "\n"
+}
+
+func isFence(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "```") }
+
+// fencesAndLines splits text into lines, and keeps each fenced block whole.
+func fencesAndLines(prompt string) (parts []string) {
+	open := false
+	for line := range strings.SplitSeq(prompt, "\n") {
+		if line = strings.TrimRight(line, " \t"); open {
+			parts[len(parts)-1] += "\n" + line
+		} else {
+			parts = append(parts, line)
+		}
+		open = open != isFence(line)
+	}
+	return parts
+}
+
+// withoutBareHeadings drops each heading that has nothing left below it.
+func withoutBareHeadings(parts []string) (kept []string) {
+	depth := func(part string) int { return len(part) - len(strings.TrimLeft(part, "#")) }
+	below := 1 // the depth of the heading that follows, or 0 for text
+	for _, part := range slices.Backward(parts) {
+		if below > 0 && depth(part) >= below {
+			continue
+		}
+		if kept = append(kept, part); part != "" {
+			below = depth(part)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
