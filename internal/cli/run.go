@@ -53,7 +53,7 @@ func runRun(ctx context.Context, a *app, o runOptions) (err error) {
 	}
 	progress := newProgress(a)
 	defer progress.close()
-	o.System, o.Progress = a.system, progress
+	o.System, o.Progress, o.Watched = a.system, progress, a.width > 0
 	run := cycle.Run
 	switch {
 	case o.dryRun:

@@ -10,6 +10,7 @@ import (
 
 	"aiteam/internal/durable"
 	"aiteam/internal/ledger"
+	"aiteam/internal/notify"
 	"aiteam/internal/project"
 	"aiteam/internal/state"
 	"aiteam/internal/text"
@@ -85,9 +86,11 @@ func (c *cycle) announce(ctx context.Context, needs []state.Need) error {
 		}
 	}
 	if unsent.Len() > 0 {
-		if err := c.Notifier().Send(ctx, fmt.Sprintf("aiteam needs you in %s:\n%s", c.Home, &unsent)); err != nil {
-			c.progress.Note(c.Secrets.Mask(err.Error()) + "; the next cycle tries again.")
-		} else {
+		err := c.Notifier().Send(ctx, fmt.Sprintf("aiteam needs you in %s:\n%s", c.Home, &unsent))
+		if err != nil {
+			c.progress.Note(c.Secrets.Mask(err.Error()))
+		}
+		if notify.Arrived(err) {
 			for key := range now {
 				now[key] = true
 			}

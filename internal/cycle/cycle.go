@@ -26,6 +26,8 @@ type Options struct {
 	// Mode names a team or a role, and Tier a choice of models.
 	Mode, Tier string
 	Progress   Progress
+	// Watched means that a person sees the output, so an error at the start needs no alert.
+	Watched bool
 }
 
 // Progress hears what a cycle does.
@@ -85,12 +87,18 @@ func Run(ctx context.Context, o Options) (Result, error) { return run(ctx, o, ""
 
 func run(ctx context.Context, o Options, queue string) (Result, error) {
 	var result Result
+	opened := false
 	err := locked(ctx, o, queue, func(c *cycle) error {
+		opened = true
+		c.forgetUnopened()
 		err := c.work(ctx)
 		err = c.finish(context.WithoutCancel(ctx), errors.Join(append(c.failures, err)...))
 		result = c.result
 		return err
 	})
+	if !opened {
+		err = errors.Join(err, announceUnopened(ctx, o, err))
+	}
 	return result, err
 }
 

@@ -33,7 +33,24 @@ func (n Notifier) IsSet() bool { return n.Notify != config.Notify{} }
 func (n Notifier) Send(ctx context.Context, message string) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return errors.Join(n.run(ctx, message), n.post(ctx, message))
+	// Side by side, so that one which hangs does not use up the other's time.
+	posted := make(chan error, 1)
+	go func() { posted <- n.post(ctx, message) }()
+	runErr, postErr := n.run(ctx, message), <-posted
+	err := errors.Join(runErr, postErr)
+	if err != nil && (n.Command != "" && runErr == nil || n.Webhook != "" && postErr == nil) {
+		return partlySent{err}
+	}
+	return err
+}
+
+type partlySent struct{ error }
+
+// Arrived reports whether a Send that returned err reached the owner in at least one way.
+// Sending it again would then repeat it there for as long as the other way is broken.
+func Arrived(err error) bool {
+	_, partly := errors.AsType[partlySent](err)
+	return err == nil || partly
 }
 
 func (n Notifier) run(ctx context.Context, message string) error {
@@ -42,7 +59,8 @@ func (n Notifier) run(ctx context.Context, message string) error {
 	}
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", n.Command)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.WaitDelay = n.Dir, n.Environ, strings.NewReader(message), time.Second
-	if output, err := cmd.CombinedOutput(); err != nil {
+	// ErrWaitDelay is a command that succeeded, and left its sending to a process in the background.
+	if output, err := cmd.CombinedOutput(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return fmt.Errorf("notify command: %w: %s", err, text.Shorten(string(output), 300))
 	}
 	return nil
