@@ -25,6 +25,7 @@ func TestEditsChangeOnlyWhatTheyMust(t *testing.T) {
 		"remark":         {"### STORY-1: A\nStatus: BLOCKED on keys\n", Edit{Status: Todo}, "### STORY-1: A\nStatus: TODO (was BLOCKED on keys)\n"},
 		"new field":      {"### STORY-1: A\r\n> Priority: P1", Edit{Status: Review}, "### STORY-1: A\r\n> Priority: P1\r\n> **Status**: REVIEW"},
 		"shared line":    {"### STORY-1: A\nPriority: LOW | Status: TODO\n", Edit{Priority: High, Status: Done}, "### STORY-1: A\nPriority: HIGH | Status: DONE\n"},
+		"below a label":  {"### STORY-1: A\n#### Status\n\nTo do\n", Edit{Status: Done}, "### STORY-1: A\n#### Status\n\nDONE\n"},
 		"unknown status": {"### STORY-1: A\nStatus: banana\n", Edit{Status: Todo}, "### STORY-1: A\nStatus: TODO\n"},
 		"tick":           {"- [ ] STORY-1: A (dev1)\n", Edit{Status: Done, Assigned: "dev2"}, "- [x] STORY-1: A (dev2)\n"},
 		"reopened":       {"- [x] ~~STORY-1: A~~\n", Edit{Status: Todo}, "- [ ] STORY-1: A\n"},
@@ -227,6 +228,6 @@ func TestTenThousandStoriesMoveAtOnce(t *testing.T) {
 	}
 	after, err := typicalBoard(len(edits), "").edited(edits...)
 	must(t, err)
-	same(t, after[backlogFile], "")
+	same(t, after[backlogFile], "# Backlog\n")
 	same(t, len(after.parse().Stories), len(edits))
 }

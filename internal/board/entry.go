@@ -79,6 +79,10 @@ func (e *entry) read(lines []line) {
 
 // readFields reads the fields on line i, and returns the last line that they take.
 func (e *entry) readFields(i int) int {
+	if f, ok := e.valueBelow(i); ok {
+		e.fields, e.roles[i], e.roles[f.line] = append(e.fields, f), fieldRole, fieldRole
+		return f.line
+	}
 	known := len(e.fields)
 	e.fields = appendFields(e.fields, &e.lines[i], i)
 	if len(e.fields) == known {
@@ -102,6 +106,24 @@ func (e *entry) readFields(i int) int {
 	return f.end - 1
 }
 
+// valueBelow reads a status or a priority whose label stands alone on line i, as a heading does.
+func (e *entry) valueBelow(i int) (field, bool) {
+	name := loneLabel(&e.lines[i])
+	if name != statusLabel && name != priorityLabel {
+		return field{}, false
+	}
+	at := i + 1
+	for at < len(e.lines) && e.lines[at].blank() {
+		at++
+	}
+	if at == len(e.lines) {
+		return field{}, false
+	}
+	l := &e.lines[at]
+	f := field{label: name, line: at, end: at + 1, from: l.content, to: len(trimEnd(l.text))}
+	return f, l.kind == prose && l.level == 0 && l.box == 0 && !isField(l) && name.accepts(l.words(), true)
+}
+
 // continues reports whether the next line holds the value of a field that has none on its own line.
 func (e *entry) continues(f *field) bool {
 	label, next := &e.lines[f.line], &e.lines[f.end]
@@ -110,8 +132,6 @@ func (e *entry) continues(f *field) bool {
 		return next.quoted && !label.quoted
 	case dependsLabel:
 		return next.item && next.kind == prose && readHead(next).id.canBeStory()
-	case statusLabel, priorityLabel:
-		return f.end == f.line+1 && !isField(next) && f.label.accepts(next.words(), true)
 	}
 	return false
 }
@@ -292,6 +312,8 @@ func (e *entry) readStatus() {
 		e.doubts = append(e.doubts, doubt{0, "is struck through, but its status is " + string(e.Status) + "; set it to DONE or CANCELLED, or remove the ~~ marks"})
 	case box == 'x' && e.Status == Todo:
 		e.doubts = append(e.doubts, doubt{0, "is ticked, but stands as TODO; mark it DONE, or clear the tick"})
+	case e.Status == Todo && e.status.source != byField && e.lines[0].crossedOut():
+		e.doubts = append(e.doubts, doubt{0, "has a mark in its checkbox that may mean dropped or begun; give it a status, or clear the mark"})
 	}
 }
 
@@ -316,7 +338,7 @@ func (e *entry) readDependencies() {
 		ids, ok := readDependencies(e.valueOf(f))
 		e.DependsOn = append(e.DependsOn, ids...)
 		if !ok {
-			e.doubts = append(e.doubts, doubt{f.line, "depends on " + cite(e.valueOf(f)) + ", which names no story; write ids such as STORY-003, or none"})
+			e.doubts = append(e.doubts, doubt{f.line, "depends on " + cite(e.valueOf(f)) + ", which names no story or is a range; write each id, as in STORY-003, or none"})
 		}
 	}
 	e.DependsOn = distinct(e.DependsOn)

@@ -1,8 +1,10 @@
 package board
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -67,20 +69,50 @@ func labelNamed(letters []byte) (name label, loose bool) {
 	return "", false
 }
 
+// foreignStatusLabels keep a status in another language from passing for text, which would make it TODO.
+var foreignStatusLabels = [...]string{"statut", "estado", "stato", "durum", "статус", "状态", "狀態", "状態", "ステータス", "상태"}
+
+const maxLabelBytes = 24
+
+// scanLabel reads the label with which s starts, and returns its length there.
+func scanLabel(s string) (name label, loose bool, end int) {
+	letters := make([]byte, 0, maxLabelBytes)
+	for i := 0; i < len(s) && len(letters) < cap(letters); i++ {
+		if isASCIILetter(rune(s[i])) {
+			letters, end = append(letters, s[i]|0x20), i+1
+		} else if i > end || s[i] != ' ' && s[i] != '-' && s[i] != '_' {
+			break
+		}
+	}
+	if name, loose = labelNamed(letters); name != "" {
+		return name, loose, end
+	}
+	word := s[:prefixLen(s, isWordy)]
+	for _, foreign := range &foreignStatusLabels {
+		if len(word) == len(foreign) && strings.EqualFold(word, foreign) {
+			return statusLabel, false, len(word)
+		}
+	}
+	return "", false, 0
+}
+
+// loneLabel returns the label of a line that holds nothing else.
+func loneLabel(l *line) label {
+	words := strings.TrimFunc(l.words(), isDecoration)
+	if l.kind != prose || l.box != 0 || len(words) > maxLabelBytes {
+		return ""
+	}
+	if name, _, end := scanLabel(words); end == len(words) {
+		return name
+	}
+	return ""
+}
+
 // readField reads the field that starts at text[at:], wherever its colon and its bold marks fall.
 func readField(text string, at int) (f field, ok bool) {
 	lead := text[at : at+prefixLen(text[at:], func(r rune) bool { return isEmphasis(r) || isOrnament(r) || r == '|' })]
 	rest := text[at+len(lead):]
-	letters := make([]byte, 0, 24)
-	end := 0
-	for i := 0; i < len(rest) && len(letters) < cap(letters); i++ {
-		if isASCIILetter(rune(rest[i])) {
-			letters, end = append(letters, rest[i]|0x20), i+1
-		} else if i > end || rest[i] != ' ' && rest[i] != '-' && rest[i] != '_' {
-			break
-		}
-	}
-	name, loose := labelNamed(letters)
+	name, loose, end := scanLabel(rest)
 	if name == "" {
 		return f, false
 	}
@@ -201,6 +233,11 @@ func isOwner(s string) bool {
 	return len(names) > 0
 }
 
+// idRange matches "STORY-1 to STORY-4" and "STORY-1..4", of which only the two ends would be read.
+var idRange = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\d ?(to|through|thru|\.\.+|…|[-–~]) ?([a-z]+-\d|#?\d+ *($|,))`)
+})
+
 // readDependencies returns the ids in a value, and whether it could be understood.
 func readDependencies(value string) (ids []ID, ok bool) {
 	if id, n := scanID(value); n == len(value) && id.canBeStory() {
@@ -210,6 +247,9 @@ func readDependencies(value string) (ids []ID, ok bool) {
 	bare := withoutRemarks(value)
 	if strings.TrimSpace(bare) == "" {
 		bare = value
+	}
+	if idRange().MatchString(bare) {
+		return nil, false
 	}
 	rest := bare
 	for id, spelled := range idsIn(bare) {

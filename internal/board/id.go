@@ -128,6 +128,12 @@ func scanID(s string) (ID, int) {
 	return ID(strings.ToUpper(prefix) + "-" + rest[:digits]), len(spelled)
 }
 
+// startsLikeID reports whether s starts as one of our ids does, as STORY-5a and STORY-5.1 do.
+func startsLikeID(s string) bool {
+	prefix, rest, _ := strings.Cut(s, "-")
+	return (prefix == storyPrefix || prefix == bugPrefix) && prefixLen(rest, isDigit) > 0
+}
+
 // idsIn yields each id in s, with the words that spell it.
 func idsIn(s string) iter.Seq2[ID, string] {
 	return func(yield func(ID, string) bool) {

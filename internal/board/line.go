@@ -145,6 +145,12 @@ func (l *line) words() string { return l.text[l.content:] }
 func (l *line) blank() bool   { return l.content == len(l.text) && !l.item && !l.quoted && l.level == 0 }
 func (l *line) rule() bool    { return isRule(l.words()) && l.plain() }
 
+// crossedOut reports whether the checkbox holds a mark that some editors show as dropped.
+func (l *line) crossedOut() bool {
+	marks := l.text[:l.content]
+	return l.box != 0 && (strings.Contains(marks, "[-]") || strings.Contains(marks, "[~]"))
+}
+
 // plain reports whether the line is ordinary paragraph text.
 func (l *line) plain() bool {
 	return l.kind == prose && !l.item && !l.quoted && l.level == 0 && !l.blank()

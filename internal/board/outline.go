@@ -25,7 +25,7 @@ type outline struct {
 	entries  []*entry
 	sections []section
 	unclosed []int // lines that open a fence or comment that never ends
-	rows     []int // table rows that start with an id
+	others   []int // table rows, headings and checkboxes that belong to no story
 }
 
 func readOutline(lines []line, outer section) outline {
@@ -41,7 +41,12 @@ func readOutline(lines []line, outer section) outline {
 		if e := o.entryAt(i, stack[len(stack)-1]); e != nil {
 			o.entries = append(o.entries, e)
 			i = e.to - 1
-		} else if s, ok := sectionAt(l); ok {
+			continue
+		}
+		if l.level > 0 || l.box != 0 || l.item && strings.HasPrefix(l.words(), "[") || strings.HasPrefix(l.words(), "|") {
+			o.others = append(o.others, i)
+		}
+		if s, ok := sectionAt(l); ok {
 			for stack[len(stack)-1].level >= s.level {
 				stack = stack[:len(stack)-1]
 			}
@@ -52,8 +57,6 @@ func readOutline(lines []line, outer section) outline {
 				o.sections[len(o.sections)-1].to = i
 			}
 			stack, o.sections = append(stack, s), append(o.sections, s)
-		} else if strings.HasPrefix(l.words(), "|") {
-			o.rows = append(o.rows, i)
 		}
 	}
 	return o
@@ -84,12 +87,13 @@ func sectionAt(l *line) (section, bool) {
 	name, _, _ = strings.Cut(name, " - ")
 	words := slices.DeleteFunc(wordsOf(name), func(word string) bool {
 		switch word {
-		case "priority", "prio", "status", "stories", "items", "tasks", "bugs", "this", "sprint", "recently", "currently":
+		case "priority", "prio", "status", "stories", "items", "tasks", "bugs", "this", "last", "previous", "sprint", "recently", "currently":
 			return true
 		}
 		return prefixLen(word, isDigit) == len(word)
 	})
-	if joined := strings.Join(words, ""); joined != "backlog" {
+	// The backlog and a sprint review hold stories of any status.
+	if joined := strings.Join(words, ""); joined != "backlog" && (joined != "review" || !slices.Contains(wordsOf(name), "sprint")) {
 		s.status, s.priority = statusNamed(joined, true), priorityNamed(joined, true)
 	}
 	if len(words) == 2 && s.status == "" && s.priority == "" {

@@ -35,6 +35,9 @@ func (p *page) compose() {
 	for p.cutGap && len(p.lines) > 0 && p.endsBlank() {
 		p.lines = p.lines[:len(p.lines)-1]
 	}
+	if len(p.lines) == 0 { // An empty file would count as damage.
+		p.put(newLine(d.title()))
+	}
 }
 
 func (p *page) arrive(above int) {

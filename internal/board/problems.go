@@ -55,21 +55,78 @@ func (b *Board) checkCopies(s *Story, c copies, strangers []*entry) {
 // checkDocument names what keeps part of a file from being read as its author meant.
 func (b *Board) checkDocument(doc *document) {
 	for _, line := range doc.unclosed {
-		advice := unclosedAdvice(&doc.lines[line])
-		after, _ := slices.BinarySearchFunc(doc.entries, line, func(e *entry, line int) int { return cmp.Compare(e.to-1, line) })
-		if after < len(doc.entries) && doc.entries[after].from <= line && doc.entries[after].ID != "" {
-			b.flag(&b.Stories[b.index[doc.entries[after].ID.key()]], doc.path, line+1, "has %s", advice)
-		} else {
-			b.Problems = append(b.Problems, Problem{File: doc.path, Line: line + 1, Text: "here starts " + advice})
+		b.flagLines(doc, line, line, unclosedAdvice(&doc.lines[line]))
+	}
+	b.checkConflicts(doc)
+	hasNUL := func(l line) bool { return strings.Contains(l.text, "\x00") }
+	if line := slices.IndexFunc(doc.lines, hasNUL); line >= 0 {
+		b.flagLines(doc, line, line, "zero bytes, as a crash or UTF-16 text in a UTF-8 file leaves them; remove or retype that part")
+	}
+	if doc.place != Archive {
+		b.checkOthers(doc)
+	}
+}
+
+// flagLines makes each story wait that has one of the lines first to last, or else names the place alone.
+func (b *Board) flagLines(doc *document, first, last int, advice string) {
+	known := len(b.Problems)
+	at, _ := slices.BinarySearchFunc(doc.entries, first, func(e *entry, line int) int { return cmp.Compare(e.to-1, line) })
+	for ; at < len(doc.entries) && doc.entries[at].from <= last; at++ {
+		if id := doc.entries[at].ID; id != "" {
+			b.flag(&b.Stories[b.index[id.key()]], doc.path, first+1, "has %s", advice)
 		}
 	}
-	for _, line := range doc.rows {
-		id, _ := scanID(strings.TrimLeftFunc(doc.lines[line].text, isDecoration))
-		if _, known := b.index[id.key()]; id.ours() && !known && doc.place != Archive {
-			b.Problems = append(b.Problems, Problem{File: doc.path, Line: line + 1,
-				Text: fmt.Sprintf("%s stands only in a table, and tables hold no stories; write it as \"### %s: Title\"", id, id)})
+	if len(b.Problems) == known {
+		b.Problems = append(b.Problems, Problem{File: doc.path, Line: first + 1, Text: "here starts " + advice})
+	}
+}
+
+// checkConflicts finds what git leaves of a merge. Read as text, its first side would win unseen.
+func (b *Board) checkConflicts(doc *document) {
+	start := -1
+	for i := range doc.lines {
+		switch l := &doc.lines[i]; {
+		case l.kind == prose && strings.HasPrefix(l.text, "<<<<<<< "):
+			start = i
+		case start >= 0 && strings.HasPrefix(l.text, ">>>>>>> "):
+			b.flagLines(doc, start, i, "a merge conflict; keep one side, and remove the marks")
+			start = -1
 		}
 	}
+}
+
+// checkOthers names the lines that seem meant as stories, and are not read as any.
+func (b *Board) checkOthers(doc *document) {
+	for _, line := range doc.others {
+		l := &doc.lines[line]
+		words := strings.ReplaceAll(l.words(), `\`, "")
+		start := strings.TrimLeftFunc(words, isDecoration)
+		first, _ := scanID(start)
+		var advice string
+		switch unknown := b.firstUnknown(Mentions(words)); {
+		case strings.HasPrefix(words, "|"):
+			if first.ours() && b.firstUnknown([]ID{first}) != "" {
+				advice = fmt.Sprintf("%s stands only in a table, and tables hold no stories; write it as \"### %s: Title\"", first, first)
+			}
+		case first.isRecord() || l.box == 'x' || 0 < l.level && l.level < blockLevel:
+		case unknown != "":
+			advice = fmt.Sprintf("%s is named here, but is not on the board; if this is that story, start the line with \"%s:\"", unknown, unknown)
+		case first == "" && startsLikeID(start):
+			advice = cite(start) + " is no story, since an id ends with its number; give it one of its own"
+		}
+		if advice != "" {
+			b.Problems = append(b.Problems, Problem{File: doc.path, Line: line + 1, Text: advice})
+		}
+	}
+}
+
+func (b *Board) firstUnknown(ids []ID) ID {
+	for _, id := range ids {
+		if _, known := b.index[id.key()]; !known {
+			return id
+		}
+	}
+	return ""
 }
 
 func unclosedAdvice(opener *line) string {

@@ -16,7 +16,7 @@ import (
 var awkward = []string{
 	"plain words", "plain words", "Notes:", "", "", " ", "\t", "---", "===", "***", "```", "```go", "~~~", "<!--", "-->", "<script>", "# Sprint 9",
 	"## DONE", "DONE", "### STORY-001: Injected", "- [ ] STORY-002: Injected", "- **BUG-9**: Injected", "STORY-003: Injected", "- [x] box", "- item",
-	"1. item", "**Status**: DONE", "Priority: LOW", "| Status: DONE", "Depends on: STORY-404", "**Description**:", "**Acceptance criteria**:",
+	"1. item", "**Status**: DONE", "Priority: LOW", "| Status: DONE", "Depends on: STORY-404", "**Description**:", "Status", "**Acceptance criteria**:",
 	"> quote", ">", "    indented", "\r", "\x00", "\x1b[2J", "\xff", "~~gone~~", "**bold**", "(dev1)", "(DONE)", "— LOW", "✅", "#", `\`, `\*`, "日本語：", endMark, "\u00a0", "none", "[x]",
 }
 
@@ -39,6 +39,7 @@ var forms = []string{
 	"- [ ] %s: %s (dev2)\n",
 	"- [ ] **%s**: %s\n",
 	"- **%s: %s** — in short\n",
+	"### %s: %s\n#### Priority\nLow\n#### Status\n\nDoing\n",
 	"%s: %s\n-----\nStatus: REVIEW\n",
 }
 

@@ -75,6 +75,9 @@ func TestFieldSpellings(t *testing.T) {
 		"**Priority**: HIGH | **Assigned to**: dev1 | **Status**: DONE · Depends on: STORY-002",
 		"\n**Status** DONE\n\n**Priority** - HIGH\n\n**Assigned**: dev1\n**Depends on**:\n- STORY-002: Base",
 		"    Status: DONE\n    Priority: HIGH\n\tAssigned: dev1\n    Depends on: 2",
+		"#### Status\n\nDone\n\n#### Priority\nHigh\n\nAssigned: dev1\nDepends on: 2",
+		"**Status:**\nDone\n**Priority**\n- High\n\nAssigned: dev1\nDepends on: 2",
+		"**状态**：DONE\nPriority: HIGH\nAssigned: dev1\nDepends on: STORY-2 - 3 endpoints of it",
 		"| Status | DONE |\n| Priority | HIGH |\n| Assigned | dev1 |\n| Depends on | STORY-002 |",
 		"**Status**: DONE\n**Priority**: HIGH\n**Assigned**: dev1\n**Depends on**: STORY-002\n\n**Status**: TODO\n**Priority**: LOW",
 	} {
@@ -89,6 +92,8 @@ func TestReading(t *testing.T) {
 	for name, c := range map[string]struct{ backlog, sprint, want string }{
 		"sections": {"## 🟠 HIGH\n- **STORY-1**: A CRITICAL fix\n### P3 (later)\n- STORY-2: B\n## Ideas\n- STORY-3: C\n## ✅ Done (1)\n- STORY-4: D", "",
 			"STORY-1 TODO HIGH A CRITICAL fix | STORY-2 TODO LOW B | STORY-3 TODO MEDIUM C | STORY-4 DONE MEDIUM D"},
+		"sections not to build": {"## Won't have\n- STORY-1: A\n## Icebox\n- STORY-2: B\n## Done last sprint\n- STORY-3: C", "## Sprint review\n- STORY-3: C went well",
+			"STORY-1 CANCELLED MEDIUM A | STORY-2 BLOCKED MEDIUM B | STORY-3 DONE MEDIUM C went well"},
 		"ticks and owners": {"", "- [x] STORY-1: A (dev1)\n- [ ] STORY-2: B (dev/prod)\n\nIn review\n---\n- [x] STORY-3: C, after STORY-2",
 			"STORY-1 DONE MEDIUM A @dev1 | STORY-2 TODO MEDIUM B (dev/prod) | STORY-3 REVIEW MEDIUM C, after STORY-2"},
 		"a field beats its section": {"", "## TODO\n### STORY-1: A\nStatus: review\n### STORY-2: B [P0] (DONE)", "STORY-1 REVIEW MEDIUM A | STORY-2 DONE CRITICAL B"},
@@ -137,6 +142,13 @@ func TestProblems(t *testing.T) {
 		"two statuses":       {"## TODO\n- STORY-1: A\n## DONE\n- STORY-1: A\n## Other", 4, "DONE here but TODO on line 2"},
 		"missing dependency": {"### STORY-1: A\nDepends on: BUG-4", 1, "BUG-4, which is not on the board"},
 		"vague dependency":   {"### STORY-1: A\nDepends on: the login story", 2, "names no story"},
+		"range":              {"### STORY-1: A\nDepends on: STORY-2 to STORY-9", 2, "is a range"},
+		"short range":        {"### STORY-1: A\nDepends on: STORY-2–9", 2, "is a range"},
+		"French status":      {"### STORY-1: A\n**Statut** : Terminé", 2, `unknown status "Terminé"`},
+		"Russian status":     {"### STORY-1: A\nСтатус: Готово", 2, `unknown status "Готово"`},
+		"crossed-out box":    {"- [-] STORY-1: A", 1, "mark in its checkbox"},
+		"merge conflict":     {"### STORY-1: A\n<<<<<<< HEAD\nStatus: TODO\n=======\nStatus: CANCELLED\n>>>>>>> theirs", 2, "merge conflict"},
+		"appended UTF-16":    {"### STORY-1: A\n#\x00#\x00#\x00 \x00B\x00", 2, "zero bytes"},
 		"self":               {"### STORY-1: A\nDepends on: STORY-001", 1, "depends on itself"},
 		"struck but open":    {"### ~~STORY-1: A~~\nStatus: TODO", 1, "struck through"},
 		"ticked but open":    {"## TODO\n- [x] STORY-1: A", 2, "is ticked"},
@@ -183,6 +195,19 @@ func TestStoriesInATableAreNamed(t *testing.T) {
 	b := files{backlogFile: "| Id | Title |\n|---|---|\n| STORY-4 | A |"}.parse()
 	same(t, len(b.Problems), 1)
 	same(t, b.Highest("STORY"), 4)
+}
+
+func TestLinesThatOnlySeemStoriesAreNamed(t *testing.T) {
+	for typed, want := range map[string]int{
+		"- [ ] Add login (STORY-7)": 1, "### DONE: STORY-7 Login": 1, `- [ ] STORY\-7: Login`: 1, "- [!] STORY-7: Login": 1,
+		"### STORY-1a: Login": 1, "### STORY-1.2: Login": 1,
+		"- [ ] Ask about STORY-1": 0, "- [x] Asked about STORY-7": 0, "### SEC-1: Hole in STORY-7": 0, "## After STORY-7": 0, "We dropped STORY-7.": 0,
+	} {
+		b := files{backlogFile: "### STORY-1: A\n## Other\n" + typed}.parse()
+		if len(b.Problems) != want || want > 0 && b.Problems[0].Line != 3 || summary(b) != "STORY-1 TODO MEDIUM A" {
+			t.Errorf("%q reads as %s, with %v", typed, summary(b), b.Problems)
+		}
+	}
 }
 
 func TestLoadReadsOnlyStoryFiles(t *testing.T) {

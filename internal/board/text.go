@@ -38,7 +38,7 @@ func isInert(words string) bool {
 		start := strings.TrimLeft(trimStart(l.text), " \t-+*.)0123456789")
 		onlyRule := !l.blank() && strings.Trim(trimStart(l.text), " \t-=*_") == ""
 		if l.quoted || l.box != 0 || l.level > 0 || onlyRule || strings.IndexAny(start, "#<>") == 0 || strings.Contains(start, "]:") ||
-			isField(&l) || readHead(&l).id != "" {
+			isField(&l) || loneLabel(&l) != "" || readHead(&l).id != "" {
 			return false
 		}
 	}

@@ -84,9 +84,9 @@ func statusNamed(words string, alone bool) Status {
 		return Testing
 	case "done", "complete", "completed", "finished", "shipped", "merged", "landed", "released", "resolved", "fixed", "delivered", "✅", "✔", "✓", "☑":
 		return Done
-	case "blocked", "onhold", "stuck", "waiting", "paused", "parked", "deferred", "postponed", "🚫", "⛔":
+	case "blocked", "onhold", "stuck", "waiting", "paused", "parked", "deferred", "postponed", "icebox", "someday", "somedaymaybe", "🚫", "⛔":
 		return Blocked
-	case "cancelled", "canceled", "dropped", "wontdo", "wontfix", "willnotdo", "abandoned", "obsolete", "withdrawn", "duplicate", "notplanned":
+	case "cancelled", "canceled", "dropped", "wontdo", "wontfix", "wonthave", "willnotdo", "abandoned", "obsolete", "withdrawn", "duplicate", "notplanned":
 		return Cancelled
 	}
 	if alone {
