@@ -80,6 +80,9 @@ func pauseNeeds(v *state.View) []state.Need {
 		return []state.Need{{Key: "pause/" + string(stored.Kind), Reason: stored.Reason, Fix: "aiteam doctor", Failure: true}}
 	case stored.Kind == state.Outage && v.Now.Sub(stored.Since) > longPause:
 		return []state.Need{{Key: "pause/outage", Reason: stored.Reason + " (for over six hours)", Fix: "aiteam doctor", Failure: true}}
+	case pause.Kind == state.UsageLimit && pause.Until.IsZero() && v.Now.Sub(pause.Since) > longPause:
+		need.Reason += " (for over six hours), and the CLI names no end; each cycle tries one turn"
+		return []state.Need{need}
 	case paused && pause.Kind != state.Outage && pause.Until.Sub(pause.Since) > longPause:
 		need.Reason += "; work resumes " + pause.Until.In(v.Now.Location()).Format("Mon 2 Jan 15:04")
 		return []state.Need{need}

@@ -48,8 +48,9 @@ func (d *draft) accountFailed(result agent.Result) bool {
 
 func (d *draft) pause(kind state.PauseKind, reason string, until time.Time) {
 	pause := state.Pause{Kind: kind, Reason: reason, Since: d.v.Now, Until: until, Resumes: d.v.Controls.Resumes}
-	if kind == state.Outage && d.Memory.Pause.Kind == kind {
-		pause.Since = d.Memory.Pause.Since
+	// A try that fails in the same way is no new pause.
+	if before := d.Memory.Pause; before.Kind == kind && (kind == state.Outage || before.Until.IsZero() && before.Resumes == pause.Resumes) {
+		pause.Since = before.Since
 	}
 	if !until.After(d.v.Now) {
 		pause.Until, d.Rest = time.Time{}, state.Account
@@ -65,7 +66,9 @@ func (d *draft) leaveHeadroom(windows []agent.Window) {
 			name, most = "weekly", d.v.Config.Limits.WeeklyUse
 		}
 		ends := window.ResetsAt
-		if window.Used >= float64(most)/100 && ends.After(d.v.Now) && ends.After(d.Memory.Pause.Until) && ends.After(d.v.Controls.NoHeadroomUntil) {
+		openedSince := !window.Weekly && ends.Sub(d.v.Controls.NoHeadroomFrom) > 5*time.Hour
+		lifted := !ends.After(d.v.Controls.NoHeadroomUntil) && !openedSince
+		if window.Used >= float64(most)/100 && ends.After(d.v.Now) && ends.After(d.Memory.Pause.Until) && !lifted {
 			d.pause(state.Headroom, fmt.Sprintf("%.0f%% of the subscription's %s limit is used, and the rest is left for you", window.Used*100, name), ends)
 		}
 	}

@@ -40,13 +40,17 @@ func (p *Project) Resume(ctx context.Context) ([]state.Pause, error) {
 		case state.DailyCap:
 			v.Controls.SpendFrom, v.Today = v.Now.Add(time.Millisecond), ledger.Spend{}
 		case state.Headroom:
-			v.Controls.NoHeadroomUntil, v.Memory.Pause = pause.Until, state.Pause{}
+			v.Controls.NoHeadroomFrom, v.Memory.Pause = v.Now, state.Pause{}
+			if pause.Until.After(v.Controls.NoHeadroomUntil) {
+				v.Controls.NoHeadroomUntil = pause.Until
+			}
 		default:
 			v.Memory.Pause = state.Pause{}
 		}
 	}
 	return lifted, p.control(func(c *state.Controls) {
-		c.Paused, c.SpendFrom, c.NoHeadroomUntil = false, v.Controls.SpendFrom, v.Controls.NoHeadroomUntil
+		c.Paused, c.SpendFrom = false, v.Controls.SpendFrom
+		c.NoHeadroomFrom, c.NoHeadroomUntil = v.Controls.NoHeadroomFrom, v.Controls.NoHeadroomUntil
 		c.Resumes++
 	})
 }

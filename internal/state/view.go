@@ -84,7 +84,8 @@ type Controls struct {
 	Resumes int `json:"resumes,omitempty"`
 	// SpendFrom starts the day's count afresh after a person lifted a daily cap.
 	SpendFrom time.Time `json:"spend_from,omitzero"`
-	// NoHeadroomUntil lets the team use a subscription's window to its end.
+	// NoHeadroomUntil lets the team use to their end the windows that were open at NoHeadroomFrom.
+	NoHeadroomFrom  time.Time `json:"no_headroom_from,omitzero"`
 	NoHeadroomUntil time.Time `json:"no_headroom_until,omitzero"`
 	// Approved holds, for each story, the digest of the patch that may land.
 	Approved map[board.ID]string `json:"approved,omitempty"`
