@@ -22,11 +22,11 @@ func CommitMessage(v *state.View, story board.Story, work state.Work) string {
 	}
 	message := fmt.Sprintf("%s(%s): %s\n\n%s\n\n", kind, story.ID.Slug(), text.Line(story.Title), text.Head(work.Summary, 2000))
 	if work.Built {
-		message += "Built by " + strings.Join(work.Authors, " and ")
+		credits := []string{"Built by " + strings.Join(work.Authors, " and ")}
 		for _, pass := range work.Passes {
-			message += fmt.Sprintf("; passed %s by %s", pass.Duty, pass.Role)
+			credits = append(credits, fmt.Sprintf("passed %s by %s", pass.Duty, pass.Role))
 		}
-		message += "."
+		message += strings.Join(credits, "; ") + "."
 	}
 	return strings.TrimSpace(strings.Replace(message, "\n\n\n\n", "\n\n", 1))
 }

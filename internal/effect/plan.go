@@ -85,8 +85,14 @@ func (d *draft) audited(findings []state.Finding, audit state.Audit) {
 		samePlace := func(s board.Story) bool {
 			return finding.Line > 0 && s.Status != board.Done && s.Area == state.SecurityArea && strings.Contains(s.Description, where)
 		}
-		if finding.Severity == board.Low || flaw == "" || slices.ContainsFunc(d.added, sameTitle) ||
-			slices.ContainsFunc(d.v.Board.Stories, sameTitle) || slices.ContainsFunc(d.v.Board.Stories, samePlace) {
+		if finding.Severity == board.Low || flaw == "" || slices.ContainsFunc(d.added, sameTitle) || slices.ContainsFunc(d.v.Board.Stories, samePlace) {
+			continue
+		}
+		if i := slices.IndexFunc(d.v.Board.Stories, sameTitle); i >= 0 {
+			// Filing it again could go on for ever, so a fix that did not hold is for the owner to see.
+			if bug := d.v.Board.Stories[i]; bug.Status == board.Done {
+				state.Set(&d.Record.Detail.Recurred, bug.ID, finding)
+			}
 			continue
 		}
 		found := "Found by " + d.step.Role

@@ -129,20 +129,20 @@ func (d *draft) replied(reply duty.Reply, o TurnOutcome) {
 		d.choreDeclined(reply)
 	}
 	d.ask(reply.Questions)
+	d.Record.Detail.Decisions = d.Decisions // without the owner's own answers, which follow
 	if done {
 		d.useMail()
 	}
 	d.post(reply)
-	d.Record.Detail.Decisions = d.Decisions
 }
 
 // goOn is what an agent hears that stopped to ask, when the team does not wait for answers.
 func goOn(questions []duty.Question) string {
-	advice := "You stopped to ask, but nobody can answer now. Go on with your own recommendations:"
+	advice := []string{"You stopped to ask, but nobody can answer now. Go on with your own recommendations:"}
 	for _, q := range questions {
-		advice += " " + q.Recommendation
+		advice = append(advice, q.Recommendation)
 	}
-	return advice
+	return strings.Join(advice, " ")
 }
 
 func (d *draft) choreDeclined(reply duty.Reply) {
@@ -168,8 +168,9 @@ func (d *draft) storyTurn(reply duty.Reply, patch job.Patch) {
 		d.work.Retry = goOn(reply.Questions)
 		d.strike(state.Hindered, reply.Summary)
 	case reply.Verdict == state.Blocked:
-		d.strike(state.Hindered, reply.Summary)
-		d.Rest = d.step.Subject()
+		if d.strike(state.Hindered, reply.Summary); d.work.Stuck == "" {
+			d.Rest = d.step.Subject() // at its cap, the owner hears of it in this cycle
+		}
 	case d.step.Duty == config.Build:
 		d.built(reply, patch)
 	default:

@@ -24,8 +24,8 @@ func OfStart(v *state.View, step state.Step, branch repo.Branch) state.Effects {
 			score.Stories++
 			state.Set(&d.Memory.Scores, step.Role, score)
 		}
-		others := slices.DeleteFunc(d.work.Authors, func(role string) bool { return role == step.Role })
-		d.work.Authors, d.work.Branch, d.work.Text = append(others, step.Role), cmp.Or(d.work.Branch, branch), step.Story.Fingerprint()
+		d.work.Authors = append(slices.DeleteFunc(d.work.Authors, func(role string) bool { return role == step.Role }), step.Role)
+		d.work.Branch, d.work.Text = cmp.Or(d.work.Branch, branch), step.Story.Fingerprint()
 		d.Edits = append(d.Edits, board.Edit{ID: step.Story.ID, IfStatus: step.Story.Status,
 			Status: board.InProgress, Assigned: step.Role, Place: board.Sprint})
 		d.record(state.Passed, "", fmt.Sprintf("%s takes it, on %s", step.Role, d.work.Branch))

@@ -33,6 +33,7 @@ type Briefing struct {
 	HowToRun  HowToRun         `json:"how_to_run"`
 	Answers   []Answer         `json:"answers"`
 	NotTried  []Untried        `json:"not_tried"`
+	Unfixed   []Unfixed        `json:"unfixed"`
 	Waived    []Waived         `json:"waived"`
 	Decisions []notes.Decision `json:"decisions"`
 
@@ -86,6 +87,14 @@ type Untried struct {
 	Story     board.ID `json:"story"`
 	Criterion string   `json:"criterion"`
 	Why       string   `json:"why"`
+}
+
+// Unfixed is a finding that is on main: one too light to fail its story, or one that came back after its fix.
+type Unfixed struct {
+	Story    board.ID `json:"story"`
+	By       string   `json:"by"`
+	Recurred bool     `json:"recurred"`
+	state.Finding
 }
 
 // Waived is a change to tests or checks that landed on a reviewer's word.
@@ -143,8 +152,21 @@ func briefing(p *project.Project, v *state.View, since time.Time) (Briefing, err
 		return cmp.Or(y.Count-x.Count, cmp.Compare(x.Cause, y.Cause), cmp.Compare(x.Role, y.Role))
 	})
 	b.Landed, b.Reverted, b.Answers, b.NotTried, b.Waived = list(b.Landed), list(b.Reverted), list(b.Answers), list(b.NotTried), list(b.Waived)
-	b.Decisions, b.Failures, b.Lessons = list(b.Decisions), list(b.Failures), list(b.Lessons)
+	b.Decisions, b.Failures, b.Lessons, b.Unfixed = list(b.Decisions), list(b.Failures), list(b.Lessons), list(b.Unfixed)
+	b.Decisions, b.Lessons = distinct(b.Decisions), distinct(b.Lessons)
 	return b, nil
+}
+
+// distinct keeps the last of equal items, since a decision may be taken back and then taken again.
+func distinct[T comparable](items []T) []T {
+	left := map[T]int{}
+	for _, item := range items {
+		left[item]++
+	}
+	return slices.DeleteFunc(items, func(item T) bool {
+		left[item]--
+		return left[item] > 0
+	})
 }
 
 func (b *Briefing) add(step ledger.Step, detail state.Detail) {
@@ -161,7 +183,12 @@ func (b *Briefing) add(step ledger.Step, detail state.Detail) {
 		b.Reverted = append(b.Reverted, board.ID(step.Story))
 	case detail.Complete:
 		b.HowToRun.Summary = step.Summary
-	case len(detail.Answers) > 0:
+		detail.Answers = detail.Answers[min(1, len(detail.Answers)):] // the first is that summary
+	}
+	for _, bug := range slices.Sorted(maps.Keys(detail.Recurred)) {
+		b.Unfixed = append(b.Unfixed, Unfixed{Story: bug, By: step.Role, Recurred: true, Finding: detail.Recurred[bug]})
+	}
+	if len(detail.Answers) > 0 {
 		b.Answers = append(b.Answers, Answer{From: step.Role, Asked: list(detail.Asked), Text: detail.Answers})
 	}
 }
@@ -182,7 +209,13 @@ func (b *Briefing) addLanding(step ledger.Step, detail state.Detail) {
 	if len(detail.Causes) == 0 {
 		b.FirstAttempt++
 	}
+	seen := map[state.Finding]bool{}
 	for _, pass := range detail.Passes {
+		for _, finding := range pass.Findings {
+			if finding.Severity == board.Medium && !seen[finding] {
+				b.Unfixed, seen[finding] = append(b.Unfixed, Unfixed{Story: id, By: pass.Role, Finding: finding}), true
+			}
+		}
 		for i, evidence := range pass.Evidence[:min(len(pass.Evidence), len(detail.Criteria))] {
 			if notTried.MatchString(evidence) {
 				b.NotTried = append(b.NotTried, Untried{Story: id, Criterion: detail.Criteria[i], Why: evidence})

@@ -18,6 +18,8 @@ import (
 const (
 	// quoteLength bounds what an agent wrote; the JSON form has all of it.
 	quoteLength = 400
+	// longQuoteLength bounds an answer to the owner, which may list a whole plan.
+	longQuoteLength = 2000
 	// costliestShown is how many stories the spend is broken down by.
 	costliestShown = 10
 )
@@ -36,7 +38,9 @@ func (b Briefing) Document() *Document {
 		d.item("%s %s (%s, built by %s)", l.Story, l.Title, l.Commit.Short(), l.Builder)
 		for _, pass := range l.Passes {
 			for _, evidence := range pass.Evidence {
-				d.detail("%s", text.Shorten(evidence, quoteLength))
+				if !slices.ContainsFunc(b.NotTried, func(u Untried) bool { return u.Story == l.Story && u.Why == evidence }) {
+					d.detail("%s", text.Shorten(evidence, quoteLength))
+				}
 			}
 		}
 	})
@@ -45,6 +49,13 @@ func (b Briefing) Document() *Document {
 	section(d, "Not tried", b.NotTried, func(u Untried) {
 		d.item("%s: %s", u.Story, u.Criterion)
 		d.detail("%s", text.Shorten(u.Why, quoteLength))
+	})
+	section(d, "Findings still on main", b.Unfixed, func(u Unfixed) {
+		if u.Recurred {
+			d.item("%s is DONE, but %s found it again: %s", u.Story, u.By, text.Shorten(u.String(), quoteLength))
+		} else {
+			d.item("%s, by %s: %s", u.Story, u.By, text.Shorten(u.String(), quoteLength))
+		}
 	})
 	section(d, "Waived changes to tests and checks", b.Waived, func(w Waived) {
 		d.item("%s: %s, by %s: %s", w.Story, w.Path, w.By, text.Shorten(w.Reason, quoteLength))
@@ -55,9 +66,9 @@ func (b Briefing) Document() *Document {
 		} else {
 			d.item("%s:", a.From)
 		}
-		d.detail("%s", text.Shorten(strings.Join(a.Text, " "), 2*quoteLength))
+		d.quote(3, strings.Join(a.Text, "\n"))
 	})
-	section(d, "Decided for you", b.Decisions, func(decision notes.Decision) {
+	section(d, "Decided for you", slices.DeleteFunc(slices.Clone(b.Decisions), b.isAsked), func(decision notes.Decision) {
 		d.item("%s: %s", decision.Title, text.Shorten(decision.Text, quoteLength))
 	})
 	b.writeQuality(d)
@@ -65,6 +76,11 @@ func (b Briefing) Document() *Document {
 	writeSpend(d, "Spend by role", b.ByRole, len(b.ByRole))
 	writeSpend(d, "Spend by story", b.ByStory, costliestShown)
 	return d
+}
+
+// isAsked reports whether a decision is the assumed answer to a question that is shown as a need.
+func (b Briefing) isAsked(decision notes.Decision) bool {
+	return slices.ContainsFunc(b.NeedsYou, func(need state.Need) bool { return strings.HasPrefix(decision.Title, need.Key+": ") })
 }
 
 func (b Briefing) writeStuck(d *Document) {
@@ -82,9 +98,7 @@ func (b Briefing) writeHowToRun(d *Document) {
 		return
 	}
 	d.heading("How to run it")
-	if how.Summary != "" {
-		d.paragraph("%s", how.Summary)
-	}
+	d.quote(1, how.Summary)
 	d.item("The product is in %s, on the branch %s.", how.Dir, how.Branch)
 	for _, command := range [][2]string{{"Set up", how.Setup}, {"Start, with PORT set", how.Start}, {"Test", how.Test}} {
 		if command[1] != "" {

@@ -27,6 +27,18 @@ func (d *Document) paragraph(format string, args ...any) { d.add(1, format, args
 func (d *Document) item(format string, args ...any)      { d.add(2, format, args...) }
 func (d *Document) detail(format string, args ...any)    { d.add(3, format, args...) }
 
+// quote writes what an agent wrote line by line, so that its lists stay lists.
+func (d *Document) quote(depth int, words string) {
+	if len(words) > longQuoteLength {
+		words = text.Head(words, longQuoteLength) + "…"
+	}
+	for line := range strings.Lines(words) {
+		if line = text.Line(line); line != "" {
+			d.add(depth, "%s", line)
+		}
+	}
+}
+
 // section writes a heading and its items, or nothing if there are none.
 func section[T any](d *Document, title string, items []T, write func(T)) {
 	if len(items) > 0 {
@@ -55,7 +67,7 @@ func (d *Document) Text(bold bool) string {
 // Markdown writes the document so that no text in it becomes a link, an image or HTML.
 func (d *Document) Markdown() string {
 	var pairs []string
-	for _, mark := range strings.Split("\\`*_[]<>#|~&", "") {
+	for mark := range strings.SplitSeq("\\`*_[]<>#|~&", "") {
 		pairs = append(pairs, mark, `\`+mark)
 	}
 	escape := strings.NewReplacer(pairs...)
@@ -66,6 +78,9 @@ func (d *Document) Markdown() string {
 			prefix = "# "
 		} else if l.depth < 2 || d.lines[i-1].depth < 2 {
 			out.WriteString("\n")
+		}
+		if item, listed := strings.CutPrefix(l.text, "- "); listed && l.depth >= 2 {
+			prefix, l.text = "  "+prefix, item
 		}
 		out.WriteString(prefix + escape.Replace(text.Line(l.text)) + "\n")
 	}

@@ -66,7 +66,10 @@ func writeNeeds(d *Document, needs []state.Need) {
 
 func sprintLine(h board.Header) string {
 	line := fmt.Sprintf("Sprint %d", h.Number)
-	if h.Length > 0 {
+	if h.Cycle == 0 && h.Goal == "" {
+		return line + " has not begun"
+	}
+	if h.Cycle > 0 && h.Length > 0 {
 		line += fmt.Sprintf(", cycle %d of %d", h.Cycle, h.Length)
 	}
 	if h.Goal != "" {

@@ -69,6 +69,8 @@ type Detail struct {
 	// Builder is the author of the story that landed, or that this step sent back.
 	Builder  string    `json:"builder,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
+	// Recurred holds an audit's findings that a DONE bug was meant to fix, by that bug.
+	Recurred map[board.ID]Finding `json:"recurred,omitempty"`
 	// Passes, Criteria and Causes describe a landing: its verdicts, and what had sent it back.
 	Passes   []Pass   `json:"passes,omitempty"`
 	Criteria []string `json:"criteria,omitempty"`
