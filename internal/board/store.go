@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"aiteam/internal/durable"
 	"aiteam/internal/text"
@@ -151,42 +150,14 @@ func (s *shelf) save(dir string) error {
 	return nil
 }
 
-// do is durable.WriteFile with a last look at the file, after the slow steps and just before the rename.
 func (w write) do() error {
-	path := w.path
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	parent := filepath.Dir(path)
-	err := durable.Do(path, func() error {
-		if err := os.MkdirAll(parent, 0o755); err != nil {
-			return err
+	return durable.WriteFileIf(w.path, w.data, 0o644, func() error {
+		now, err := text.ReadBytes(w.path)
+		if err = unlessMissing(err); err == nil && !bytes.Equal(now, w.old) {
+			return errChanged
 		}
-		pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(parent), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
-		if err != nil {
-			return err
-		}
-		defer pending.Cleanup() //nolint:errcheck // It only tidies up after another error.
-		_, err = pending.Write(w.data)
-		if err := errors.Join(err, pending.Sync()); err != nil {
-			return err
-		}
-		if now, err := text.ReadBytes(path); unlessMissing(err) != nil || !bytes.Equal(now, w.old) {
-			return cmp.Or(unlessMissing(err), errChanged)
-		}
-		if err := pending.CloseAtomicallyReplace(); err != nil {
-			return err
-		}
-		directory, err := os.Open(parent)
-		if err != nil {
-			return err
-		}
-		return errors.Join(directory.Sync(), directory.Close())
+		return err
 	})
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	return nil
 }
 
 func unlessMissing(err error) error {

@@ -33,11 +33,29 @@ func Do(what string, change func() error) error {
 
 // WriteFile replaces the file at path, or the file that it links to, and keeps its permissions.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	return WriteFileIf(path, data, perm, func() error { return nil })
+}
+
+// WriteFileIf is WriteFile with a last check, after the slow steps and just before the rename.
+// If that fails, the file stays as it is.
+func WriteFileIf(path string, data []byte, perm fs.FileMode, check func() error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	return inDirectoryOf(path, func() error {
-		return renameio.WriteFile(path, data, perm, renameio.WithTempDir(filepath.Dir(path)))
+		pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(perm), renameio.WithExistingPermissions())
+		if err != nil {
+			return err
+		}
+		defer pending.Cleanup() //nolint:errcheck // It only tidies up after another error.
+		_, err = pending.Write(data)
+		if err := errors.Join(err, pending.Sync()); err != nil {
+			return err
+		}
+		if err := check(); err != nil {
+			return err
+		}
+		return pending.CloseAtomicallyReplace()
 	})
 }
 
