@@ -147,6 +147,9 @@ func (a *adoption) convertProject(root *yaml.Node) error {
 
 // convertAgents turns the orders of execution into teams, and takes the old process out of the prompts.
 func (a *adoption) convertAgents(root *yaml.Node) error {
+	if valueOf(valueOf(root, "global"), "communication_rules").Value != "" {
+		a.remark("global.communication_rules is dropped, since aiteam carries the mail. Put any rule of your own from it in board/project.md.")
+	}
 	if err := a.convertTeams(root); err != nil {
 		return err
 	}
