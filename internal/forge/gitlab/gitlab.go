@@ -26,11 +26,14 @@ const (
 // Pace keeps under the tightest limit of gitlab.com, which is 60 comments a minute.
 var Pace = forge.Pace{Burst: 10, Interval: 1250 * time.Millisecond}
 
+// client is of a module that is frozen, and continues under another name.
+type client = gl.Client //nolint:staticcheck // the API that it speaks is current
+
 type adapter struct {
 	settings forge.Settings
-	api      *gl.Client
+	api      *client
 	// approver is nil without a second account.
-	approver *gl.Client
+	approver *client
 	// id is known after Describe. It outlasts a rename, after which writes to the old path fail.
 	id atomic.Int64
 }
@@ -63,8 +66,8 @@ func New(settings forge.Settings) (forge.Forge, error) {
 }
 
 // connect turns off the library's retries, which repeat writes, and its pacing, which is the client's job.
-func connect(settings forge.Settings, token string) (*gl.Client, error) {
-	return gl.NewClient(token, gl.WithBaseURL(settings.URL), gl.WithHTTPClient(settings.Client),
+func connect(settings forge.Settings, token string) (*client, error) {
+	return gl.NewClient(token, gl.WithBaseURL(settings.URL), gl.WithHTTPClient(settings.Client), //nolint:staticcheck // see client
 		gl.WithoutRetries(), gl.WithCustomLimiter(unlimited{}))
 }
 

@@ -12,6 +12,7 @@ import (
 	"aiteam/internal/forge/forgetest"
 )
 
+//nolint:misspell // GitLab's own spelling
 type note struct {
 	ID           int64     `json:"id"`
 	Type         string    `json:"type,omitempty"`
