@@ -70,7 +70,8 @@ func runRun(ctx context.Context, a *app, o runOptions) (err error) {
 		return err
 	}
 	if result.Pause.Kind == state.Misconfigured {
-		return config.Errorf("%s; check the models and MCP servers in config/agents.yaml, and run `aiteam doctor`", result.Pause.Reason)
+		return config.Errorf("%s; check the models and MCP servers in config/agents.yaml, add any file that it was denied to "+
+			"sandbox.read in config/project.yaml, and run `aiteam doctor`", result.Pause.Reason)
 	}
 	progress.Note(outcome(a, result))
 	// Under cron the same list would fill the log every cycle; alerts.log has each need once.

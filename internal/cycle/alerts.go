@@ -68,6 +68,8 @@ func (c *cycle) announce(ctx context.Context, needs []state.Need) error {
 	if err != nil {
 		return err
 	}
+	c.announced = true
+	c.forgetUnopened()
 	now := map[string]bool{}
 	var log, unsent strings.Builder
 	for _, need := range needs {

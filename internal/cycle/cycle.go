@@ -71,6 +71,8 @@ type cycle struct {
 	failures   []error
 	onMain     map[string]gate.Result
 	toolchains string
+	// announced means that the cycle got as far as its alerts.
+	announced bool
 
 	// mirror is nil without a forge. mirrored is its last sync, and unmirrored means that a step has come since.
 	mirror                  *mirror.Mirror
@@ -80,6 +82,8 @@ type cycle struct {
 	forgeErr, gitErr error
 	waits            map[state.Subject]wait
 	sawNoCI          bool
+	// forgeHindered means that the forge has failed a step, which no sync that works makes up for.
+	forgeHindered bool
 }
 
 // Run runs one cycle. If another is running, it waits its turn; see home.ErrQueued.
@@ -87,16 +91,14 @@ func Run(ctx context.Context, o Options) (Result, error) { return run(ctx, o, ""
 
 func run(ctx context.Context, o Options, queue string) (Result, error) {
 	var result Result
-	opened := false
+	announced := false
 	err := locked(ctx, o, queue, func(c *cycle) error {
-		opened = true
-		c.forgetUnopened()
 		err := c.work(ctx)
 		err = c.finish(context.WithoutCancel(ctx), errors.Join(append(c.failures, err)...))
-		result = c.result
+		result, announced = c.result, c.announced
 		return err
 	})
-	if !opened {
+	if !announced {
 		err = errors.Join(err, announceUnopened(ctx, o, err))
 	}
 	return result, err

@@ -33,9 +33,9 @@ func lastUnopened(h home.Home) (last unopened) {
 	return last
 }
 
-// announceUnopened tells the owner, once, of an error that kept a run from opening the home.
+// announceUnopened tells the owner, once, of an error that kept a run from opening the home or using its ledger.
 func announceUnopened(ctx context.Context, o Options, failure error) error {
-	if o.Watched || ctx.Err() != nil || errors.Is(failure, home.ErrQueued) || o.Home.Check() != nil || errors.Is(failure, config.ErrOpenSepia) {
+	if failure == nil || o.Watched || ctx.Err() != nil || errors.Is(failure, home.ErrQueued) || o.Home.Check() != nil || errors.Is(failure, config.ErrOpenSepia) {
 		return nil
 	}
 	if err := os.MkdirAll(o.Home.Private(), 0o700); err != nil {
@@ -53,7 +53,7 @@ func announceUnopened(ctx context.Context, o Options, failure error) error {
 	if err != nil {
 		return err
 	}
-	line := "No cycle can start: " + text.Shorten(secrets.Mask(failure.Error()), 600) + " → aiteam doctor\n"
+	line := "No cycle can run: " + text.Shorten(secrets.Mask(failure.Error()), 600) + " → aiteam doctor\n"
 	alert := lastUnopened(o.Home)
 	save := func() error {
 		data, _ := json.Marshal(alert) // strings always encode
