@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"aiteam/internal/board"
 	"aiteam/internal/config"
 	"aiteam/internal/effect"
 	"aiteam/internal/project"
@@ -30,7 +31,7 @@ func Revert(ctx context.Context, o Options, typedID string) error {
 		if err != nil {
 			return err
 		}
-		if _, reopened := v.Work[story.ID]; reopened {
+		if _, reopened := v.Work[story.ID]; reopened && story.Status != board.Cancelled {
 			return config.Errorf("%s is being worked on again; let it land, or cancel it", story.ID)
 		}
 		landed, err := c.Landed(ctx)
@@ -65,6 +66,9 @@ func (c *cycle) undo(ctx context.Context, v *state.View, step state.Step, landin
 	}
 	if len(conflicts) > 0 {
 		return "", fmt.Errorf("later commits changed %s; "+byTheTeam, strings.Join(conflicts, ", "), id)
+	}
+	if v.Withholds(step.Story) {
+		step.Story = state.Withheld(step.Story)
 	}
 	message := fmt.Sprintf("revert(%s): %s\n\nThis undoes %s at the owner's word.", id.Slug(), step.Story.Title, landing)
 	patch, err := c.jobs.KeepWork(ctx, site, message)

@@ -40,7 +40,8 @@ func OfLanding(v *state.View, step state.Step, commit repo.Commit) state.Effects
 		if checks := work.Checks.Or(v.TeamChecks); checks.Digest() != v.TeamChecks.Digest() {
 			d.Checks = &checks
 		}
-		d.Memory.Landed, d.Memory.Worked = true, true
+		d.Memory.Landed = true
+		d.worked()
 		maps.DeleteFunc(d.Memory.Troubles, func(key string, _ state.Need) bool {
 			return strings.HasPrefix(key, gitTrouble) && key != gitTrouble+string(repo.Diverged)
 		})
@@ -104,6 +105,12 @@ func OfSync(v *state.View, step state.Step) state.Effects {
 func OfRevert(v *state.View, step state.Step, branch repo.Branch, commit repo.Commit) state.Effects {
 	return of(v, step, func(d *draft) {
 		d.cancel(step.Story, "Reverted by the owner in "+commit.Short()+".")
+		if later, reopened := v.Work[step.Story.ID]; reopened {
+			later.SendBack(state.Setback{Headline: "The owner reverted what this story had landed, so all of it must be built again."})
+			later.DropVerdicts()
+			later.StartAfresh()
+			d.Work[step.Story.ID] = &later
+		}
 		d.Merged, d.Record.Detail.Commit = branch, commit
 		d.record(state.Passed, "", commit.Short()+" undoes "+step.Story.Title)
 	})
