@@ -43,9 +43,10 @@ func (l Library) For(role, topic string) (string, error) {
 	}
 	var newest []string
 	room := newestDecisions
+	entryTemplate := regexp.MustCompile(`(?m)^#+ DEC-\D`)
 	for _, decision := range slices.Backward(split(l.Decisions)) {
-		if !regexp.MustCompile(`\A#+ DEC-\d`).MatchString(decision) && strings.Contains(decision, "DEC-") {
-			continue // a template for entries
+		if entryTemplate.MatchString(decision) {
+			continue
 		}
 		if room -= len(decision); room >= 0 {
 			newest = append(newest, decision)
@@ -70,6 +71,9 @@ func (l Library) read(role string) (passages []string, err error) {
 			return nil
 		}
 		content, err := text.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // a link to nothing, such as an editor's lock, must not end the walk
+		}
 		for _, passage := range split(content) {
 			passages = append(passages, "From "+name+":\n"+passage)
 		}

@@ -21,15 +21,17 @@ type Decision struct {
 // Decisions returns decisions.md.
 func (n Notes) Decisions() (string, error) { return n.readProse("decisions.md") }
 
-// Decide adds a numbered entry to decisions.md, unless the same words stand there.
+// Decide adds a numbered entry to decisions.md, unless the latest of its title has the same words.
 func (n Notes) Decide(d Decision, who string, at time.Time) error {
 	log, err := n.read("decisions.md")
 	if err != nil {
 		return err
 	}
 	title, body := text.Line(d.Title), strings.TrimSpace(board.Quote(d.Text))
-	if strings.Contains(log, ": "+title+" (") && strings.Contains(log, "\n"+body+"\n") {
-		return nil
+	if i := strings.LastIndex(log, ": "+title+" ("); i >= 0 {
+		if latest, _, _ := strings.Cut(log[i:], "\n### DEC-"); strings.Contains(latest, "\n\n"+body+"\n\n**Who**") {
+			return nil
+		}
 	}
 	highest := 0
 	for _, match := range regexp.MustCompile(`(?m)^#+ DEC-(\d+)`).FindAllStringSubmatch(log, -1) {
