@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"aiteam/internal/board"
+	"aiteam/internal/config"
 	"aiteam/internal/state"
 	"aiteam/internal/text"
 )
@@ -22,6 +23,8 @@ type draft struct {
 	// added are the stories that this step puts on the board, and closed those that it cancels.
 	added  []board.Story
 	closed []board.ID
+	// asked are the questions that this step puts, for the first time or again.
+	asked []string
 }
 
 // of runs decide on a new draft, and then has the board show where the step's story stands.
@@ -59,6 +62,13 @@ func (d *draft) keep(story board.Story, work *state.Work) {
 
 func (d *draft) record(verdict state.Verdict, cause, summary string) {
 	d.Record.Verdict, d.Record.Cause, d.Record.Summary = verdict, cause, summary
+}
+
+// worked has the cycle count toward the sprint, in which audits and a team that keeps to its own areas have no part.
+func (d *draft) worked() {
+	if d.step.Duty != config.Retro && d.step.Duty != config.Audit && len(d.v.Crew.Team.OnlyAreas) == 0 {
+		d.Memory.Worked = true
+	}
 }
 
 func (d *draft) changed(format string, args ...any) {

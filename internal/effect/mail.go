@@ -65,17 +65,17 @@ func (d *draft) revive(id board.ID, words string) {
 	}
 }
 
-// closeQuestions closes those that the words name. Words to the planner that name none answer all.
+// closeQuestions closes those that the words name. Words to the planner that name none answer all
+// that it does not ask again.
 func (d *draft) closeQuestions(words []string) {
 	named := dispatch.NamedQuestions(d.v, words)
 	answer := strings.Join(words, "\n\n")
 	var open []state.Question
 	for _, q := range d.Memory.Questions {
-		shown := slices.ContainsFunc(d.v.Memory.Questions, func(old state.Question) bool { return old.ID == q.ID })
 		switch {
 		case slices.Contains(named, q.ID):
 			d.Decisions = append(d.Decisions, notes.Decision{Title: "The owner answered " + q.ID, Text: q.Text + "\n\n" + text.Head(answer, wishLength)})
-		case !shown || len(named) > 0 || d.step.Duty != config.Plan:
+		case slices.Contains(d.asked, q.ID) || len(named) > 0 || d.step.Duty != config.Plan:
 			open = append(open, q)
 			continue
 		}
@@ -94,21 +94,32 @@ func (d *draft) closeQuestions(words []string) {
 // ask puts questions to the owner. Unless the team waits, their recommendations become decisions.
 func (d *draft) ask(questions []duty.Question) {
 	for _, asked := range questions {
-		if slices.ContainsFunc(d.Memory.Questions, func(q state.Question) bool { return sameWords(q.Text, asked.Text) }) {
+		// A story that waits needs a question of its own, to hold it and to bring it the answer.
+		repeats := func(q state.Question) bool {
+			return sameWords(q.Text, asked.Text) && (d.v.Config.Questions == config.Assume || q.Story == d.step.Story.ID || d.step.Story.ID == "")
+		}
+		if i := slices.IndexFunc(d.Memory.Questions, repeats); i >= 0 {
+			d.hold(&d.Memory.Questions[i])
 			continue
 		}
 		d.Memory.Asked++
 		q := state.Question{ID: fmt.Sprint("Q", d.Memory.Asked), From: d.step.Role, Asked: d.v.Now, Story: d.step.Story.ID,
 			Text: text.Line(asked.Text), Recommendation: cmp.Or(text.Line(asked.Recommendation), "its own best judgement")}
-		for _, story := range append(d.added, d.step.Story) {
-			if story.ID != "" {
-				q.Holds = append(q.Holds, story.ID)
-			}
-		}
+		d.hold(&q)
 		d.Memory.Questions = last(append(slices.Clip(d.Memory.Questions), q), questionsKept)
 		if d.v.Config.Questions == config.Assume {
 			d.Decisions = append(d.Decisions, notes.Decision{Title: q.ID + ": " + text.Shorten(q.Text, 120),
 				Text: "Assumed until the owner answers: " + q.Recommendation})
+		}
+	}
+}
+
+// hold notes that this step has asked the question, and that its stories turn on the answer.
+func (d *draft) hold(q *state.Question) {
+	d.asked = append(d.asked, q.ID)
+	for _, story := range append(d.added, d.step.Story) {
+		if story.ID != "" && !slices.Contains(q.Holds, story.ID) {
+			q.Holds = append(q.Holds, story.ID)
 		}
 	}
 }

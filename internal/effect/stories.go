@@ -56,18 +56,23 @@ func sameWords(a, b string) bool {
 }
 
 // twin returns the story on the board that a proposal repeats.
-func (d *draft) twin(proposal duty.NewStory) (board.ID, bool) {
-	asked := len(d.step.OwnersWords()) > 0
+func (d *draft) twin(proposal duty.NewStory) (board.Story, bool) {
+	old, replaces := d.v.Board.Story(proposal.Replaces)
+	wanted := len(d.step.OwnersWords()) > 0 || replaces && !old.Status.Closed()
 	for _, story := range d.v.Board.Stories {
 		if story.ID == proposal.Replaces || !sameWords(story.Title, proposal.Title) {
 			continue
 		}
-		// The owner may ask again for what was cancelled, or for other work under an old title.
-		if !asked || story.Status != board.Cancelled && slices.EqualFunc(story.Criteria, proposal.Criteria, sameWords) {
-			return story.ID, true
+		// What the owner asks for, and a part of an open story, may be cancelled work or other work under an old title.
+		if !wanted || story.Status != board.Cancelled && slices.EqualFunc(story.Criteria, proposal.Criteria, sameWords) {
+			return story, true
 		}
 	}
-	return "", false
+	return board.Story{}, false
+}
+
+func sameProposal(a, b duty.NewStory) bool {
+	return sameWords(a.Title, b.Title) && sameWords(a.Description, b.Description) && slices.EqualFunc(a.Criteria, b.Criteria, sameWords)
 }
 
 // links resolves the keys and ids that a reply uses.
@@ -120,13 +125,18 @@ func (d *draft) editBoard(reply duty.Reply) {
 	l := links{d.v.Board, map[string]board.ID{}, map[board.ID][]board.ID{}}
 	ids := make([]board.ID, len(reply.Stories))
 	for i, proposal := range reply.Stories {
-		id, repeated := d.twin(proposal)
-		if !repeated {
+		first := slices.IndexFunc(reply.Stories, func(earlier duty.NewStory) bool { return sameProposal(earlier, proposal) })
+		twin, repeated := d.twin(proposal)
+		id := cmp.Or(ids[first], twin.ID)
+		switch {
+		case id == "":
 			id = d.nextID(proposal.Bug)
 			ids[i] = id
+		case repeated && twin.Status.Closed():
+			d.changed("did not add “%s” again, because %s is %s", proposal.Title, twin.ID, twin.Status)
 		}
 		l.keys[proposal.Key] = id
-		if old, ok := d.v.Board.Story(proposal.Replaces); ok && !old.Status.Closed() {
+		if old, ok := d.v.Board.Story(proposal.Replaces); ok && !old.Status.Closed() && !slices.Contains(l.successors[old.ID], id) {
 			l.successors[old.ID] = append(l.successors[old.ID], id)
 		}
 	}

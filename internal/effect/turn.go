@@ -109,14 +109,15 @@ func (d *draft) choreFailed(why string) {
 
 func (d *draft) replied(reply duty.Reply, o TurnOutcome) {
 	d.record(reply.Verdict, "", reply.Summary)
-	d.Memory.Worked = d.Memory.Worked || d.step.Duty != config.Retro
+	d.worked()
 	role := d.v.Config.Roles[d.step.Role]
 	d.Standup = &notes.Standup{Text: cmp.Or(reply.Summary, "No summary."), Heading: fmt.Sprintf("%s %s: %s, %s",
 		role.Emoji, role.Name, strings.TrimSpace(string(d.step.Duty)+" "+string(d.step.Story.ID)), reply.Verdict)}
 	d.Decisions = reply.Decisions
 
-	// A judge's or auditor's fail is a job well done; anyone else's is not.
-	done := reply.Verdict == state.Passed || reply.Verdict == state.Failed && (d.step.Duty.Judges() || d.step.Duty == config.Audit)
+	// A fail is a job well done by a judge, an auditor, or a planner who says what the product still lacks.
+	judges := d.step.Duty.Judges() || d.step.Duty == config.Audit || d.step.Topic == state.Finishing && len(reply.Stories) > 0
+	done := reply.Verdict == state.Passed || reply.Verdict == state.Failed && judges
 	switch {
 	case d.step.Topic == state.StuckStory:
 		d.rescue(reply)
