@@ -7,6 +7,9 @@ OCTOKIT := $(TOOLS)/octokit/node_modules
 LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 PREFIX ?= $(HOME)/.local
 
+# The tests start the program many times, and by default each start would sleep for a second as it ends.
+RACE := CGO_ENABLED=1 GORACE="halt_on_error=1 atexit_sleep_ms=0" go test -race -timeout 40m
+
 export CGO_ENABLED := 0
 
 .PHONY: build install demo test test-real test-race soak lint
@@ -28,7 +31,8 @@ test-real: $(CLAUDE_BIN)/claude $(OCTOKIT) ## the real Claude Code CLI against a
 	PATH="$(CLAUDE_BIN):$$PATH" AITEAM_TEST_OCTOKIT="$(OCTOKIT)" go test -tags real -run '^TestReal' ./...
 
 test-race: ## needs a C compiler
-	CGO_ENABLED=1 go test -race -timeout 40m ./...
+	$(RACE) ./...
+	$(RACE) -tags soak -run '^TestSoakInParallel' ./cmd/aiteam -soak.cycles 100
 
 soak: ## a crash at every durable write, and 1,000 cycles with faults
 	go test -tags soak -run '^TestSoak' -timeout 60m ./...

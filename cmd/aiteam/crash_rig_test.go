@@ -33,6 +33,8 @@ type rig struct {
 	remote, outside string
 	env             []string
 	now             time.Time
+	// flags are given to each cycle.
+	flags []string
 
 	// mu lets the test and improvise take turns. The test holds it, except in withAgents.
 	mu sync.Mutex
@@ -48,7 +50,7 @@ func newRig(t *testing.T, settings string) *rig {
 	server := httptest.NewServer(r)
 	r.mu.Lock()
 	t.Cleanup(func() { r.mu.Unlock(); server.Close() })
-	r.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(root, "user"), "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1",
+	r.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(root, "user"), "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + os.Getenv("GORACE"),
 		"ANTHROPIC_BASE_URL=" + server.URL, "CLAUDE_CODE_OAUTH_TOKEN=dummy-token-for-the-mock"}
 	r.stage.Dir, r.stage.Env = string(r.home), r.env
 	for _, dir := range []string{r.home.Config(), r.outside, filepath.Join(root, "user")} {
@@ -74,9 +76,11 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 	r.mu.Lock()
 	if r.improvise != nil {
+		defer r.mu.Unlock() // no other turn may take this cue
 		r.stage.Play([]standin.Cue{r.improvise(call)})
+	} else {
+		r.mu.Unlock()
 	}
-	r.mu.Unlock()
 	_ = json.NewEncoder(w).Encode(r.stage.Take(call, request.Context().Done()))
 }
 
@@ -132,7 +136,7 @@ func (r *rig) aiteam(args ...string) string {
 // cycle runs one cycle, and reports whether the fault that env names stopped it. Any other failure is fatal.
 func (r *rig) cycle(env ...string) (stopped bool) {
 	r.t.Helper()
-	cmd := r.command(env, "aiteam-with-faults", "run")
+	cmd := r.command(env, "aiteam-with-faults", append([]string{"run"}, r.flags...)...)
 	var out []byte
 	var err error
 	r.withAgents(func() { out, err = cmd.CombinedOutput() })

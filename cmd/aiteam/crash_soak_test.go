@@ -54,3 +54,8 @@ func failAtEveryPoint(t *testing.T, want ending, fault string) {
 	// Each turn is lost once: at the point just before its answer is stored.
 	e.endsAs(want, len(e.script))
 }
+
+func TestSoakInParallelWithCrashes(t *testing.T) {
+	t.Parallel()
+	crashSideBySide(t, 2, 60)
+}

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"strconv"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -33,6 +34,14 @@ func testMain() {
 				select {}
 			}
 			return nil
+		}
+	}
+	if fault := durable.Fault; fault != nil {
+		var one sync.Mutex // jobs write side by side
+		durable.Fault = func(what string, done bool) error {
+			one.Lock()
+			defer one.Unlock()
+			return fault(what, done)
 		}
 	}
 	os.Exit(cli.Main(now))

@@ -25,11 +25,16 @@ var (
 	soakCycles = flag.Int("soak.cycles", fullSoak, "the number of cycles with faults")
 )
 
-func TestSoakAThousandCyclesWithFaults(t *testing.T) {
+func TestSoakAThousandCyclesWithFaults(t *testing.T) { soak(t) }
+
+func TestSoakInParallelWithFaults(t *testing.T) { soak(t, "--parallel", "4") }
+
+func soak(t *testing.T, flags ...string) {
 	t.Parallel()
 	t.Run(fmt.Sprint("seed ", *soakSeed), func(t *testing.T) {
 		w := &world{rig: newRig(t, fewTurns), random: rand.New(rand.NewPCG(*soakSeed, 0)), calm: true,
 			sent: map[string]bool{}, read: map[string]bool{}, happened: map[string]int{}}
+		w.flags = flags
 		w.improvise = w.turn
 		w.tick()
 		w.sh("git clone -q ../remote.git ../clone; git -C ../clone config user.name Person")
@@ -43,7 +48,7 @@ func TestSoakAThousandCyclesWithFaults(t *testing.T) {
 		b := w.board()
 		t.Logf("%d stories, %d turns, %d pieces of mail, after %v", len(b.Stories), len(w.stage.Calls()), len(w.sent), w.happened)
 		for fault, times := range w.happened {
-			if times == 0 && *soakCycles >= fullSoak {
+			if times == 0 && *soakCycles >= fullSoak && len(flags) == 0 { // side by side, the seed does not fix the order
 				t.Errorf("the fault %q never happened", fault)
 			}
 		}

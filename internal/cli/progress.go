@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,9 +20,25 @@ type progress struct {
 	app  *app
 	stop chan struct{}
 
-	mu             sync.Mutex
+	mu sync.Mutex
+	// running holds the steps under way, the one that spoke last at the end.
+	running []doing
+}
+
+type doing struct {
 	step, activity string
 	since          time.Time
+}
+
+// drop forgets a step, and returns it as it was.
+func (p *progress) drop(step string) doing {
+	i := slices.IndexFunc(p.running, func(d doing) bool { return d.step == step })
+	if i < 0 {
+		return doing{step: step, since: p.app.system.Clock.Now()}
+	}
+	dropped := p.running[i]
+	p.running = slices.Delete(p.running, i, i+1)
+	return dropped
 }
 
 func newProgress(a *app) *progress {
@@ -53,15 +70,14 @@ func (p *progress) locked(do func()) {
 
 func (p *progress) close() {
 	close(p.stop)
-	p.locked(func() { p.erase(); p.step = "" })
+	p.locked(func() { p.erase(); p.running = nil })
 }
 
 func (p *progress) Working(step, activity string) {
 	p.locked(func() {
-		if activity == "" {
-			p.since = p.app.system.Clock.Now()
-		}
-		p.step, p.activity = step, activity
+		now := p.drop(step)
+		now.activity = activity
+		p.running = append(p.running, now)
 		if p.app.width == 0 && activity == "" {
 			p.line(step+" …", "")
 		}
@@ -82,7 +98,8 @@ func (p *progress) Done(step ledger.Step) {
 	}
 	p.locked(func() {
 		p.line(report.StepLine(step), colour)
-		p.step = ""
+		p.drop(state.Label(step.Kind, step.Role, step.Duty, step.Story))
+		p.draw()
 	})
 }
 
@@ -106,14 +123,18 @@ func (p *progress) line(line, colour string) {
 }
 
 func (p *progress) erase() {
-	if p.app.width > 0 && p.step != "" {
+	if p.app.width > 0 && len(p.running) > 0 {
 		fmt.Fprint(p.app.out, clearLine)
 	}
 }
 
 func (p *progress) draw() {
-	if p.app.width > 0 && p.step != "" {
-		line := fmt.Sprintf("%8s %-24s %s", p.app.system.Clock.Now().Sub(p.since).Round(time.Second), p.step, p.activity)
+	if p.app.width > 0 && len(p.running) > 0 {
+		now := p.running[len(p.running)-1]
+		if others := len(p.running) - 1; others > 0 {
+			now.step += fmt.Sprintf(" (and %d more)", others)
+		}
+		line := fmt.Sprintf("%8s %-24s %s", p.app.system.Clock.Now().Sub(now.since).Round(time.Second), now.step, now.activity)
 		// Bytes never undercount columns, so the line cannot wrap and leave a trail.
 		fmt.Fprint(p.app.out, clearLine+strings.TrimRight(text.Head(line, p.app.width-1), " "))
 	}

@@ -37,6 +37,8 @@ type Limits struct {
 	CycleTime  Duration `yaml:"max_cycle_time"`
 	CycleTurns int      `yaml:"max_cycle_turns"`
 	Attempts   int      `yaml:"max_attempts"`
+	// Parallel is how many turns run at once.
+	Parallel int `yaml:"parallel"`
 	// Waiting is how many verified stories may wait for approval before new work stops.
 	Waiting int `yaml:"max_waiting"`
 
@@ -146,7 +148,7 @@ func (l *Landing) UnmarshalYAML(node *yaml.Node) error { return oneOf(node, l, A
 func DefaultProject() Project {
 	return Project{
 		Limits: Limits{
-			CycleTime: Duration(35 * time.Minute), CycleTurns: 60, Attempts: 3, Waiting: 3,
+			CycleTime: Duration(35 * time.Minute), CycleTurns: 60, Attempts: 3, Parallel: 1, Waiting: 3,
 			DailyTurns: 1000, DailyTokens: 100_000_000, DailyCost: 100, TurnCost: 25, TurnRequests: 500,
 			FiveHourUse: 80, WeeklyUse: 90,
 			TurnTimeout:    Duration(30 * time.Minute),
@@ -180,6 +182,7 @@ func (p Project) validate() error {
 		{"limits.max_cycle_time", float64(l.CycleTime), false},
 		{"limits.max_cycle_turns", float64(l.CycleTurns), false},
 		{"limits.max_attempts", float64(l.Attempts), false},
+		{"limits.parallel", float64(l.Parallel), false},
 		{"limits.max_waiting", float64(l.Waiting), false},
 		{"limits.turn_timeout", float64(l.TurnTimeout), false},
 		{"limits.silence_timeout", float64(l.SilenceTimeout), false},

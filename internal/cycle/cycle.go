@@ -3,6 +3,7 @@
 package cycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -25,14 +26,16 @@ type Options struct {
 	System project.System
 	// Mode names a team or a role, and Tier a choice of models.
 	Mode, Tier string
-	Progress   Progress
+	// Parallel, unless zero, overrides limits.parallel.
+	Parallel int
+	Progress Progress
 	// Watched means that a person sees the output, so an error at the start needs no alert.
 	Watched bool
 }
 
 // Progress hears what a cycle does.
 type Progress interface {
-	// Working says what is going on now; each call replaces the last.
+	// Working says what a step is doing now. It may be called from several goroutines.
 	Working(step, activity string)
 	// Done is a step that has been recorded.
 	Done(step ledger.Step)
@@ -63,6 +66,9 @@ type cycle struct {
 	jobs *job.Runner
 	// saved is the board as it was before the latest step.
 	saved *board.Board
+
+	running []state.Step
+	ended   chan ending
 
 	result  Result
 	resting map[state.Subject]bool
@@ -133,8 +139,9 @@ func open(o Options) (*cycle, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &cycle{Project: p, tier: o.Tier, progress: o.Progress, started: p.Clock.Now(),
+	c := &cycle{Project: p, tier: o.Tier, progress: o.Progress, started: p.Clock.Now(), ended: make(chan ending),
 		resting: map[state.Subject]bool{}, taken: map[state.Subject]int{}, onMain: map[string]gate.Result{}, waits: map[state.Subject]wait{}}
+	p.Config.Limits.Parallel = cmp.Or(o.Parallel, p.Config.Limits.Parallel)
 	c.crew, err = p.Config.Crew(o.Mode)
 	if err = errors.Join(err, p.Config.CheckTier(o.Tier)); err != nil {
 		return nil, errors.Join(err, p.Close())
@@ -147,6 +154,6 @@ func (c *cycle) view(ctx context.Context) (*state.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.Resting = c.resting
+	v.Resting, v.Running = c.resting, c.running
 	return v, nil
 }

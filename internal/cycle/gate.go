@@ -12,25 +12,39 @@ import (
 	"aiteam/internal/state"
 )
 
-func (c *cycle) gate(ctx context.Context, v *state.View, step state.Step) error {
+// checking launches a job that runs checks. What it returns gives the step's effects, from the view of that later time.
+func (c *cycle) checking(ctx context.Context, step state.Step, job func() (func(*state.View) state.Effects, error)) error {
 	e := c.entryFor(step)
 	if err := c.begin(&e, ledger.Transcript{}); err != nil {
 		return err
 	}
-	outcome, err := c.verify(ctx, v, step)
-	if err == nil && outcome.Result.Failed != "" && mayBeMains(v, step) {
-		outcome.OnMain, err = c.checkMain(ctx, v)
-	}
-	if err != nil {
-		return jobError{err}
-	}
-	if outcome.Sound() && outcome.Result.Failed == "" && len(outcome.CIFiles) == 0 && !v.ByRequest {
-		c.push(ctx, step.Work.Branch)
-	}
-	if v, err = c.view(ctx); err != nil {
-		return err
-	}
-	return c.commit(ctx, e, effect.OfGate(v, step, outcome))
+	c.launch(step, func() func() error {
+		effects, err := job()
+		if err != nil {
+			return failing(jobError{err})
+		}
+		return func() error {
+			v, err := c.view(ctx)
+			if err != nil {
+				return err
+			}
+			return c.commit(ctx, e, effects(v))
+		}
+	})
+	return nil
+}
+
+func (c *cycle) gate(ctx context.Context, v *state.View, step state.Step) error {
+	return c.checking(ctx, step, func() (func(*state.View) state.Effects, error) {
+		outcome, err := c.verify(ctx, v, step)
+		if err == nil && outcome.Result.Failed != "" && mayBeMains(v, step) {
+			outcome.OnMain, err = c.checkMain(ctx, v)
+		}
+		if err == nil && outcome.Sound() && outcome.Result.Failed == "" && len(outcome.CIFiles) == 0 && !v.ByRequest {
+			c.push(ctx, step.Work.Branch)
+		}
+		return func(v *state.View) state.Effects { return effect.OfGate(v, step, outcome) }, err
+	})
 }
 
 // verify merges main into a story, and runs the guards and the checks on the result.
@@ -84,18 +98,10 @@ func mayBeMains(v *state.View, step state.Step) bool {
 }
 
 func (c *cycle) probe(ctx context.Context, v *state.View, step state.Step) error {
-	e := c.entryFor(step)
-	if err := c.begin(&e, ledger.Transcript{}); err != nil {
-		return err
-	}
-	result, err := c.checkMain(ctx, v)
-	if err != nil {
-		return jobError{err}
-	}
-	if v, err = c.view(ctx); err != nil {
-		return err
-	}
-	return c.commit(ctx, e, effect.OfProbe(v, step, result))
+	return c.checking(ctx, step, func() (func(*state.View) state.Effects, error) {
+		result, err := c.checkMain(ctx, v)
+		return func(v *state.View) state.Effects { return effect.OfProbe(v, step, result) }, err
+	})
 }
 
 // push lets people follow a story on the remote. The story does not depend on it; its landing has its own push.

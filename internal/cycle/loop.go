@@ -79,32 +79,33 @@ func (c *cycle) catchUp(ctx context.Context) (*state.View, error) {
 
 // takeSteps takes wanted steps until there is none, and returns the view in which it found none.
 func (c *cycle) takeSteps(ctx context.Context, v *state.View, wanted func(state.Step) bool) (*state.View, error) {
-	breathed := true
+	between, turnsAtLastPause := time.Duration(c.Config.Limits.BetweenTurns), 0
 	for ctx.Err() == nil {
-		step, wait, found := c.pick(v, wanted)
-		if between := time.Duration(c.Config.Limits.BetweenTurns); found && step.Kind == state.Turn && !breathed && between > 0 {
-			wait, breathed = between, true
-		}
 		var err error
-		switch turns := c.result.Turns; {
-		case wait > 0:
-			err = c.Clock.Sleep(ctx, wait)
-		case found && c.mirrorIsDue(step):
-			err = c.mirrorBriefly(ctx)
-		case found:
-			err = c.take(ctx, v, step)
-			breathed = breathed && c.result.Turns == turns
-		default:
+		switch step, wait, found := c.pick(v, wanted); {
+		case !found && wait == 0 && len(c.running) == 0:
 			return v, nil
+		case !found:
+			err = c.awaitJob(ctx, wait)
+		case step.Kind == state.Turn && between > 0 && turnsAtLastPause != c.result.Turns:
+			turnsAtLastPause, err = c.result.Turns, c.Clock.Sleep(ctx, between)
+		case c.mirrorIsDue(step):
+			err = c.mirrorBriefly(ctx)
+		default:
+			err = c.take(ctx, v, step)
+			// With no room for anything else, there is no need to look at the board again first.
+			if err == nil && len(c.running) > 0 && c.Config.Limits.Parallel == 1 {
+				err = c.awaitJob(ctx, 0)
+			}
 		}
 		if err == nil {
 			v, err = c.view(ctx)
 		}
 		if err != nil {
-			return nil, err
+			return nil, c.drain(err)
 		}
 	}
-	return nil, ctx.Err()
+	return nil, c.drain(ctx.Err())
 }
 
 // pick returns the next step, or else how long to wait for one. A limit stops turns only, so that
@@ -122,7 +123,9 @@ func (c *cycle) pick(v *state.View, wanted func(state.Step) bool) (step state.St
 		case step.Kind == state.Land && forForge > 0:
 			waits = append(waits, forForge)
 		case step.Kind != state.Turn || !paused && limit == "":
-			return step, 0, true
+			if room := dispatch.RoomFor(v, step); room != dispatch.Later {
+				return step, 0, room == dispatch.Fits
+			}
 		case limit != "":
 			c.result.Limit = limit
 		case pause.Kind == state.Outage && forService <= shortOutage:
@@ -145,7 +148,7 @@ func (c *cycle) limitMet(now time.Time) string {
 	return ""
 }
 
-// take takes one step. An error in its job rests the subject; any other ends the cycle.
+// take takes one step, or launches its job. An error in its job rests the subject; any other ends the cycle.
 func (c *cycle) take(ctx context.Context, v *state.View, step state.Step) error {
 	if err := c.equip(ctx, step.Kind == state.Turn); err != nil {
 		return err

@@ -97,6 +97,9 @@ func (c *cycle) watch(ctx context.Context, number int) error {
 		if work.Request.Number != number || !ok || story.Status.Closed() {
 			continue
 		}
+		if slices.ContainsFunc(c.running, func(s state.Step) bool { return s.Story.ID == id }) {
+			return nil // its landing looks again
+		}
 		step := state.Step{Kind: state.Watch, Story: story, Work: v.WorkOn(story)}
 		if err := c.equip(ctx, false); err != nil {
 			return err

@@ -70,21 +70,28 @@ func (c *cycle) turn(ctx context.Context, v *state.View, step state.Step) error 
 	}
 	c.result.Turns++
 	turn.Request.OnProgress = c.tracker(e)
+	e.Outcome = &effect.TurnOutcome{Architecture: text.Digest(material.Architecture), Audit: audit}
+	c.launch(step, func() func() error {
+		if err := c.askAgent(ctx, &e, turn); err != nil {
+			return failing(err)
+		}
+		return func() error { return c.conclude(context.WithoutCancel(ctx), e) }
+	})
+	return nil
+}
+
+// askAgent stores the answer the moment that it is in, whatever else the cycle is busy with.
+func (c *cycle) askAgent(ctx context.Context, e *entry, turn job.Turn) error {
 	result, err := c.jobs.Ask(ctx, turn)
 	if err != nil {
 		return jobError{err}
 	}
-
 	c.maskResult(&result)
-	e.Outcome = &effect.TurnOutcome{Result: result, Architecture: text.Digest(material.Architecture), Audit: audit}
+	e.Outcome.Result = result
 	e.Line.Model, e.Line.Usage, e.Line.ReplyChars = result.Model, ledger.Usage(result.Usage), utf8.RuneCount(result.Reply)
-	err = c.Ledger.Update(func(tx ledger.Tx) error {
-		return errors.Join(tx.Save(e.Line), tx.SaveTranscript(e.Line.ID, ledger.Transcript{Reply: string(result.Reply)}), journal.Put(tx, e.Line.ID, e))
+	return c.Ledger.Update(func(tx ledger.Tx) error {
+		return errors.Join(tx.Save(e.Line), tx.SaveTranscript(e.Line.ID, ledger.Transcript{Reply: string(result.Reply)}), journal.Put(tx, e.Line.ID, *e))
 	})
-	if err != nil {
-		return err
-	}
-	return c.conclude(context.WithoutCancel(ctx), e)
 }
 
 // compose puts together all that the agent is given.

@@ -45,7 +45,7 @@ func Ready(v *state.View) []state.Step {
 	all = slices.Concat(all, upkeep(v, starting), sprintEnd(v), audits(v))
 	all = slices.DeleteFunc(all, func(c candidate) bool { return !allowed(v, c.Step) })
 	slices.SortStableFunc(all, byUrgency)
-	all = withMail(v, all)
+	all = withMail(v, giveWay(v, all))
 	slices.SortStableFunc(all, byUrgency)
 
 	steps := make([]state.Step, len(all))
@@ -73,7 +73,7 @@ func allowed(v *state.View, step state.Step) bool {
 	if v.ByRequest && v.Resting[state.Forge] && (step.Kind == state.Offer || step.Kind == state.Land) {
 		return false
 	}
-	return !v.Resting[step.Subject()] && ChoreOf(v, step).Strikes < v.Config.Limits.Attempts
+	return !v.Resting[step.Subject()] && !isRunning(v, step) && ChoreOf(v, step).Strikes < v.Config.Limits.Attempts
 }
 
 func turn(u urgency, role string, duty config.Duty, topic state.Topic) candidate {

@@ -41,7 +41,7 @@ func mailTurn(v *state.View, role string) candidate {
 	if role == planner(v.Crew) || v.Config.Roles[role].Does(config.Plan) {
 		step.Duty = config.Plan
 	}
-	step.Mail = slices.DeleteFunc(slices.Clone(v.Mail), func(b inbox.Batch) bool { return reader(v, b.Role) != role })
+	step.Mail = slices.DeleteFunc(slices.Clone(v.Mail), func(b inbox.Batch) bool { return reader(v, b.Role) != role || isInHand(v, b) })
 	return step
 }
 

@@ -34,11 +34,16 @@ func (d *draft) accountFailed(result agent.Result) bool {
 	case agent.Misconfigured:
 		d.pause(state.Misconfigured, "The agent cannot run as it is set up: "+detail, time.Time{})
 	case agent.Overloaded, agent.Unreachable:
+		if d.isPaused() {
+			break // turns that ran side by side met one outage
+		}
 		backoff := min(firstBackoff<<min(2*d.Memory.Outages, 20), longestBackoff)
 		d.Memory.Outages++
 		d.pause(state.Outage, fmt.Sprintf("The model's service is %s: %s", failure.Class, detail), d.v.Now.Add(backoff))
 	default:
-		d.Memory.Pause, d.Memory.Outages = state.Pause{}, 0
+		if !d.isPaused() {
+			d.Memory.Pause, d.Memory.Outages = state.Pause{}, 0
+		}
 		d.leaveHeadroom(result.Windows)
 		return false
 	}
@@ -46,7 +51,16 @@ func (d *draft) accountFailed(result agent.Result) bool {
 	return true
 }
 
+// isPaused reports whether another turn has paused the team while this one ran.
+func (d *draft) isPaused() bool {
+	pause := d.Memory.Pause
+	return pause.Resumes == d.v.Controls.Resumes && (pause.Until.After(d.v.Now) || d.v.Resting[state.Account])
+}
+
 func (d *draft) pause(kind state.PauseKind, reason string, until time.Time) {
+	if d.isPaused() && d.Memory.Pause.Until.After(until) {
+		return
+	}
 	pause := state.Pause{Kind: kind, Reason: reason, Since: d.v.Now, Until: until, Resumes: d.v.Controls.Resumes}
 	// A try that fails in the same way is no new pause.
 	if before := d.Memory.Pause; before.Kind == kind && (kind == state.Outage || before.Until.IsZero() && before.Resumes == pause.Resumes) {

@@ -36,6 +36,9 @@ func of(v *state.View, step state.Step, decide func(*draft)) state.Effects {
 	}
 	if step.Story.ID != "" {
 		d.work = &step.Work
+		for _, note := range v.Work[step.Story.ID].Notes { // a person may have commented while the step ran
+			d.work.Note(note)
+		}
 	}
 	decide(d)
 	if d.work != nil && !slices.Contains(d.closed, step.Story.ID) {

@@ -35,7 +35,7 @@ func (r *Runner) CatchUp(ctx context.Context, site Site) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	conflicts, err := worktree.Merge(ctx, site.Main)
+	_, conflicts, err := merge(ctx, worktree, site)
 	if errors.Is(err, repo.ErrDirty) {
 		return nil, nil // the gate merges once that work is committed
 	}

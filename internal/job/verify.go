@@ -24,7 +24,7 @@ type Inspection struct {
 // Sound reports whether the checks are worth running.
 func (i Inspection) Sound() bool { return i.Digest != "" && len(i.Violations) == 0 }
 
-// Inspect merges main into a story's branch and runs the guards. Conflicts stay in the worktree.
+// Inspect merges main into a story's branch and runs the guards.
 func (r *Runner) Inspect(ctx context.Context, site Site, checks config.Checks) (seen Inspection, err error) {
 	worktree, err := r.open(ctx, site)
 	if err != nil {
@@ -34,15 +34,11 @@ func (r *Runner) Inspect(ctx context.Context, site Site, checks config.Checks) (
 	if _, err := worktree.Reset(ctx, nil); err != nil {
 		return seen, err
 	}
-	if site.Theirs != "" {
-		if seen.Conflicts, err = worktree.Merge(ctx, site.Theirs); err != nil || len(seen.Conflicts) > 0 {
-			return seen, err
-		}
-	}
-	if seen.Found, err = worktree.Head(); err != nil {
+	if seen.Found, seen.Conflicts, err = merge(ctx, worktree, site); err != nil {
 		return seen, err
 	}
-	if seen.Conflicts, err = worktree.Merge(ctx, site.Main); err != nil || len(seen.Conflicts) > 0 {
+	if len(seen.Conflicts) > 0 {
+		_, err = worktree.Reset(ctx, nil) // CatchUp merges again, with the main of the time when the builder gets to it
 		return seen, err
 	}
 	if seen.Head, err = worktree.Head(); err != nil {
@@ -82,4 +78,18 @@ func (r *Runner) Check(ctx context.Context, commit repo.Commit, checks config.Ch
 	// A builder would follow these paths out of its own worktree.
 	result.Output = strings.ReplaceAll(result.Output, worktree.Dir()+"/", "")
 	return result, err
+}
+
+// merge takes in a person's push and then main, as far as the first conflict. found is the head between the two.
+func merge(ctx context.Context, worktree *repo.Worktree, site Site) (found repo.Commit, conflicts []string, err error) {
+	if site.Theirs != "" {
+		if conflicts, err = worktree.Merge(ctx, site.Theirs); err != nil || len(conflicts) > 0 {
+			return "", conflicts, err
+		}
+	}
+	if found, err = worktree.Head(); err != nil {
+		return "", nil, err
+	}
+	conflicts, err = worktree.Merge(ctx, site.Main)
+	return found, conflicts, err
 }

@@ -40,7 +40,7 @@ func Claude() {
 	if fmt.Print(events); cue.Linger {
 		waitToBeEnded()
 	}
-	os.Exit(code)
+	syscall.Exit(code) // os.Exit would sleep for a second under the race detector
 }
 
 func askStage() (cue Cue, err error) {

@@ -38,6 +38,8 @@ type View struct {
 
 	// Resting holds the subjects that get no further step in this cycle. It is nil outside a cycle.
 	Resting map[Subject]bool
+	// Running are the steps of this cycle that are under way.
+	Running []Step
 }
 
 // WorkOn returns the work on a story, adjusted for what has been edited on the board since.
