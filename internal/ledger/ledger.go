@@ -98,7 +98,7 @@ func Open(path string) (*Ledger, error) {
 func (l *Ledger) migrate() error {
 	var version int
 	if err := l.db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
-		return fmt.Errorf("%w; see that the disk is not full. If the file is damaged, move it away: that loses history, never a story or a commit", err)
+		return fmt.Errorf("%w; see that the disk is not full. %s", err, ifDamaged)
 	}
 	if version > len(migrations) {
 		return fmt.Errorf("a newer aiteam wrote it (schema %d, and this one knows %d); upgrade aiteam", version, len(migrations))
@@ -163,18 +163,27 @@ type source interface {
 func query[T any](from source, columns func(*T) []any, statement string, args ...any) ([]T, error) {
 	rows, err := from.Query(statement, args...)
 	if err != nil {
-		return nil, fmt.Errorf("read the ledger: %w", err)
+		return nil, unreadable(err)
 	}
 	defer rows.Close()
 	var all []T
 	for rows.Next() {
 		var one T
 		if err := rows.Scan(columns(&one)...); err != nil {
-			return nil, fmt.Errorf("read the ledger: %w", err)
+			return nil, unreadable(err)
 		}
 		all = append(all, one)
 	}
-	return all, rows.Err()
+	return all, unreadable(rows.Err())
+}
+
+const ifDamaged = "If the file is damaged, move it away: that loses history, never a story or a commit"
+
+func unreadable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("read the ledger .aiteam/ledger.db: %w. %s", err, ifDamaged)
 }
 
 // moment scans Unix milliseconds, where zero means not yet.
