@@ -12,7 +12,7 @@ RACE := CGO_ENABLED=1 GORACE="halt_on_error=1 atexit_sleep_ms=0" go test -race -
 
 export CGO_ENABLED := 0
 
-.PHONY: build install demo test test-real test-race soak lint
+.PHONY: build install demo test test-real test-race soak bench lint
 
 build: ## bin/aiteam, one static binary
 	go build -o bin/aiteam ./cmd/aiteam
@@ -36,6 +36,9 @@ test-race: ## needs a C compiler
 
 soak: ## a crash at every durable write, and 1,000 cycles with faults
 	go test -tags soak -run '^TestSoak' -timeout 60m ./...
+
+bench: build $(CLAUDE_BIN)/claude ## every figure of docs/performance.md beside its target, or ONLY=idle,story; needs Linux, npm and python3
+	PATH="$(CLAUDE_BIN):$$PATH" go run ./internal/bench -only "$(ONLY)"
 
 lint: $(LINT)
 	go vet -tags real,soak ./...

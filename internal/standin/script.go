@@ -51,6 +51,8 @@ type Call struct {
 	Role, Duty, Story string
 	System, Prompt    string
 	Args, Env         []string
+	// Bytes is the size of the first request, if the real program played the turn.
+	Bytes int
 }
 
 func (c Call) String() string { return strings.TrimSpace(c.Role + " " + c.Duty + " " + c.Story) }

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"time"
+)
+
+// An OpenSepia cycle on 1,000 stories takes the CPU time of this many starts of Python with these imports.
+const (
+	openSepiaStarts = 8.6
+	pythonImports   = "import json, re, logging, subprocess, urllib.request"
+)
+
+func idleCycle(b *bench) {
+	s := b.settled(1000)
+	// They take turns, so that both meet the same load.
+	var ours, python []time.Duration
+	for range 31 {
+		ours, python = append(ours, s.idle().cpu), append(python, s.exec("/usr/bin/python3", "-c", pythonImports).cpu)
+	}
+	theirs := time.Duration(openSepiaStarts * float64(median(python)))
+	b.note("CPU of an idle cycle at 1,000 stories", ms(median(ours)))
+	b.atLeast("  less than OpenSepia's, calibrated at "+ms(theirs), ratio(theirs, median(ours)), 10)
+	b.atMost("Peak memory at 1,000 stories, idle, MB", s.peakMB("run", "dev-team"), 50)
+	b.atMost("  landing three stories, MB", s.addWork(1001, 3).peakMB("run", "dev-team"), 50)
+}
+
+// storyOverhead is all that a cycle costs when agents and checks cost next to nothing.
+func storyOverhead(b *bench) {
+	const stories, limit = 12, 250 * time.Millisecond
+	small := b.withRepository(100).addWork(11, stories).land(stories)
+	b.add("CPU a landed story, 100 files", ms(small.cpu/stories), "at most "+ms(limit), small.cpu/stories <= limit)
+	b.note("  elapsed, with waits for the disk", ms(small.wall/stories))
+
+	s := b.withRepository(50_000)
+	first, later := s.addWork(11, 1).land(1), s.addWork(12, 2).land(2)
+	b.add("CPU a landed story, 50,000 files", ms(later.cpu/2), "at most 12x for each 10x", ratio(later.cpu/2, small.cpu/stories) <= allowedGrowth(500))
+	b.note("  elapsed", ms(later.wall/2))
+	b.note("  CPU of the first story, which fills the worktrees", ms(first.cpu))
+}
+
+func (b *bench) withRepository(files int) *site {
+	s := b.newSite(fmt.Sprint("files", files)).withShellAgent("").withBoard(10, "on hold")
+	for i := range files {
+		s.write(fmt.Sprintf("workspace/part%d/package%d/module%d.py", i/2000, i/25, i), fmt.Sprintf("def answer():\n    return %d\n", i))
+	}
+	s.exec("sh", "-ec", `cd workspace; git init -qb trunk; git -c core.bigFileThreshold=1 add .
+		git -c gc.auto=0 -c user.name=Owner -c user.email=owner@example.com commit -qm First; git gc -q`)
+	return s
+}
+
+func parallelTurns(b *bench) {
+	const stories = 12
+	elapsed := func(turns string) time.Duration {
+		return b.newSite("parallel").withShellAgent("sleep 1").withBoard(0, "").addWork(1, stories).land(stories, "--parallel", turns).wall
+	}
+	four, one := elapsed("4"), elapsed("1")
+	b.note("12 stories of one-second turns, --parallel 1 / 4", sprintf("%.1f s / %.1f s", one.Seconds(), four.Seconds()))
+	b.atLeast("  faster", ratio(one, four), 3)
+}
