@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"aiteam/internal/effect"
+	"aiteam/internal/ledger"
+	"aiteam/internal/project"
 	"aiteam/internal/repo"
 	"aiteam/internal/state"
 )
@@ -58,4 +60,17 @@ func (c *cycle) sync(ctx context.Context, v *state.View) (*state.View, error) {
 		return nil, err
 	}
 	return c.view(ctx)
+}
+
+// recallLandings asks git, before a cycle's first step, whether a ledger that knows of no landing has lost them.
+func (c *cycle) recallLandings(ctx context.Context, v *state.View) error {
+	if v.Memory.Landed || len(c.taken) > 0 {
+		return nil
+	}
+	landed, err := c.Landed(ctx)
+	if err != nil || len(landed) == 0 {
+		return err
+	}
+	v.Memory.Landed = true
+	return c.Ledger.Update(func(tx ledger.Tx) error { return project.MemoryFact.Put(tx, v.Memory) })
 }

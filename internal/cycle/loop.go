@@ -1,6 +1,7 @@
 package cycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -153,7 +154,7 @@ func (c *cycle) take(ctx context.Context, v *state.View, step state.Step) error 
 	if err := c.equip(ctx, step.Kind == state.Turn); err != nil {
 		return err
 	}
-	if err := c.saveBoard(v.Board); err != nil {
+	if err := cmp.Or(c.recallLandings(ctx, v), c.saveBoard(v.Board)); err != nil {
 		return err
 	}
 	if c.taken[step.Subject()]++; c.taken[step.Subject()] >= maxStepsPerSubject {

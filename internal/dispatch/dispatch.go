@@ -43,7 +43,9 @@ func Ready(v *state.View) []state.Step {
 	all := storySteps(v)
 	starting := slices.ContainsFunc(all, func(c candidate) bool { return c.urgency == forNewStory })
 	all = slices.Concat(all, upkeep(v, starting), sprintEnd(v), audits(v))
-	all = slices.DeleteFunc(all, func(c candidate) bool { return !allowed(v, c.Step) })
+	all = slices.DeleteFunc(all, func(c candidate) bool {
+		return !allowed(v, c.Step) || c.Kind == state.Land && isInUnreadMail(v, c.Story.ID)
+	})
 	slices.SortStableFunc(all, byUrgency)
 	all = withMail(v, giveWay(v, all))
 	slices.SortStableFunc(all, byUrgency)

@@ -65,3 +65,11 @@ func reader(v *state.View, box string) string {
 	}
 	return cmp.Or(firstWith(v.Crew, config.Schedule), planner(v.Crew))
 }
+
+// isInUnreadMail reports whether a person has written about a story and no turn has read that yet.
+// It may say "stop", so the story does not land meanwhile, even if a limit delays that turn.
+func isInUnreadMail(v *state.View, id board.ID) bool {
+	read := slices.DeleteFunc(slices.Clone(v.Mail), func(b inbox.Batch) bool { return reader(v, b.Role) == "" })
+	named := board.Mentions(strings.Join(state.Step{Mail: read}.OwnersWords(), "\n"))
+	return slices.ContainsFunc(named, func(other board.ID) bool { return other.Compare(id) == 0 })
+}

@@ -22,6 +22,11 @@ func (d *draft) accountFailed(result agent.Result) bool {
 		failure = &agent.Failure{}
 	}
 	detail := text.Shorten(failure.Detail, reasonLength)
+	if failure.Class == agent.Crashed && d.Memory.Crashed != "" && d.Memory.Crashed != d.step.Subject() {
+		d.pause(state.NoAccess, "The agent's program crashes on one piece of work after another ("+detail+"); each cycle tries it again", time.Time{})
+		d.record(state.NoVerdict, string(failure.Class), detail)
+		return true
+	}
 	switch failure.Class {
 	case agent.Interrupted:
 	case agent.UsageLimit:
@@ -43,6 +48,9 @@ func (d *draft) accountFailed(result agent.Result) bool {
 	default:
 		if !d.isPaused() {
 			d.Memory.Pause, d.Memory.Outages = state.Pause{}, 0
+		}
+		if d.Memory.Crashed = ""; failure.Class == agent.Crashed {
+			d.Memory.Crashed = d.step.Subject()
 		}
 		d.leaveHeadroom(result.Windows)
 		return false

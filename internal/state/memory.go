@@ -11,6 +11,8 @@ import (
 // Memory is what the team carries from cycle to cycle, apart from the work on each story.
 type Memory struct {
 	Pause Pause `json:"pause,omitzero"`
+	// Crashed is the subject on which the agent's program crashed, if it did so in the last turn.
+	Crashed Subject `json:"crashed,omitempty"`
 	// Outages counts the turns in a row that the service failed.
 	Outages  int               `json:"outages,omitempty"`
 	Chores   map[Subject]Chore `json:"chores,omitempty"`

@@ -4,7 +4,6 @@
 package state
 
 import (
-	"slices"
 	"time"
 
 	"aiteam/internal/board"
@@ -51,10 +50,8 @@ func (v *View) Checks() config.Checks { return v.ChecksFor(Work{}) }
 // ChecksFor returns the gate of a story: a person's commands, then its builder's, then the team's.
 func (v *View) ChecksFor(w Work) config.Checks { return v.Config.Checks.Or(w.Checks).Or(v.TeamChecks) }
 
-// HasLanded reports whether main holds a finished story.
-func (v *View) HasLanded() bool {
-	return v.Memory.Landed || slices.ContainsFunc(v.Board.Stories, v.IsLanded)
-}
+// HasLanded reports whether a story has passed the gate and reached main. One that was typed as DONE proves nothing of the checks.
+func (v *View) HasLanded() bool { return v.Memory.Landed }
 
 // IsLanded is false for a story that a person marked DONE while its code is still on a branch.
 func (v *View) IsLanded(story board.Story) bool {
