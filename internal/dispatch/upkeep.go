@@ -89,8 +89,10 @@ func sprintEnd(v *state.View) []candidate {
 	if sprint := v.Sprint(); sprint.Cycle < sprint.Length || planner(v.Crew) == "" {
 		return nil
 	}
+	// Cycles of mail alone leave nothing to look back on.
+	begun := v.Board.Sprint.Goal != "" || slices.ContainsFunc(v.Board.Stories, func(s board.Story) bool { return s.Place == board.Sprint })
 	for _, role := range v.Crew.Members {
-		if role.Does(config.Retro) && !slices.Contains(v.Memory.Retros, role.ID) {
+		if begun && role.Does(config.Retro) && !slices.Contains(v.Memory.Retros, role.ID) {
 			return []candidate{turn(forSprintEnd, role.ID, config.Retro, "")}
 		}
 	}

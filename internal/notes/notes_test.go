@@ -75,7 +75,7 @@ func TestARevisionKeepsWhatAPersonWroteMeanwhile(t *testing.T) {
 	t.Parallel()
 	const before = "# Architecture\n\nOne binary."
 	revision := notes.Revision{Text: "Two services.", Over: text.Digest(before)}
-	for edit, wantKept := range map[string]bool{"": false, " No cgo.": true} {
+	for edit, wantKept := range map[string]bool{"": false, "No cgo.": true} {
 		n := notesWith(t, "architecture.md", before+edit+"\n")
 		check(t, n.Revise(revision))
 		check(t, n.Revise(revision))
