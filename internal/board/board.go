@@ -73,13 +73,7 @@ type Board struct {
 }
 
 // Load reads the board in dir. Missing files count as empty.
-func Load(dir string) (*Board, error) {
-	files, err := readShared(dir)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(files), nil
-}
+func Load(dir string) (*Board, error) { return new(Reader).Load(dir) }
 
 // Parse reads a board from the bytes of its files, keyed by their paths below the board directory.
 // Files that hold no stories are ignored.

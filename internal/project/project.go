@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/board"
 	"aiteam/internal/clock"
 	"aiteam/internal/config"
 	"aiteam/internal/gate"
@@ -37,6 +38,7 @@ type Project struct {
 	Notes   notes.Notes
 	Boxes   inbox.Boxes
 	Secrets *secret.Scanner
+	Boards  board.Reader
 
 	repo *repo.Repo
 }

@@ -24,7 +24,7 @@ const (
 func (p *Project) View(ctx context.Context, crew config.Crew) (*state.View, error) {
 	v := &state.View{Now: p.Clock.Now(), Config: p.Config, Crew: crew}
 	var errs [7]error
-	v.Board, errs[0] = board.Load(p.Home.Board())
+	v.Board, errs[0] = p.Boards.Load(p.Home.Board())
 	v.Mail, errs[1] = p.Boxes.Unread()
 	v.Brief, errs[2] = p.Notes.Brief()
 	v.TeamChecks, errs[3] = p.Notes.Checks()

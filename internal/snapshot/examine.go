@@ -44,7 +44,7 @@ func (k Keeper) examine() (f findings, err error) {
 	if f.files, err = board.ReadFiles(k.Home.Board()); err != nil {
 		return f, err
 	}
-	f.board, f.torn = board.Parse(f.files), map[string]bool{}
+	f.board, f.torn = k.Boards.Parse(f.files), map[string]bool{}
 	_, saved, err := k.newest(isGood)
 	for name, data := range f.files {
 		rest, isStart := bytes.CutPrefix(saved.stories[name], data)

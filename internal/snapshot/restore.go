@@ -97,7 +97,7 @@ func (k Keeper) factsAndNewStories(ctx context.Context) (facts, error) {
 	if _, err := board.Name(k.Home.Board(), project.RaiseHighest(memory.Highest, known.copies)); err != nil {
 		return known, err
 	}
-	now, err := board.Load(k.Home.Board())
+	now, err := k.Boards.Load(k.Home.Board())
 	if err != nil {
 		return known, err
 	}
