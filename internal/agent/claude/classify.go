@@ -58,7 +58,7 @@ func (t *transcript) failure(end ending) *agent.Failure {
 		return failure(agent.Crashed, "%s", t.last.detail())
 	case end.code == 0:
 		return failure(agent.NoReply, "claude exited without a result")
-	case !t.started && 0 < end.code && end.code < 128:
+	case !t.started && stderr != "" && 0 < end.code && end.code < 128:
 		return failure(agent.Misconfigured, "claude did not start (exit code %d): %s", end.code, stderr)
 	}
 	return failure(agent.Crashed, "claude ended with exit code %d: %s", end.code, cmp.Or(stderr, "it gave no reason"))

@@ -81,7 +81,8 @@ func TestEachEndingHasItsClass(t *testing.T) {
 		"our SIGINT":             {answered + errorResult(`"subtype":"error_during_execution","terminal_reason":"aborted_tools"`), timedOut, agent.TimedOut},
 		"someone's SIGTERM":      {started, ending{code: 143}, agent.Crashed},
 		"killed at once":         {"", ending{code: 137}, agent.Crashed},
-		"bad flag":               {"", failed, agent.Misconfigured},
+		"bad flag":               {"", ending{code: 1, stderr: "error: unknown option"}, agent.Misconfigured},
+		"dead without a word":    {"", failed, agent.Crashed},
 		"timeout in an outage":   {retrying, timedOut, agent.Overloaded},
 		"timeout after one":      {retrying + answered, timedOut, agent.TimedOut},
 	} {
