@@ -1,8 +1,10 @@
 CLAUDE_VERSION := 2.1.358
 LINT_VERSION   := 2.12.2
+GITEA_VERSION  := 1.25.5
 # Programs for the tests go where any user can read them, since some tests drop root.
 TOOLS ?= $(or $(TMPDIR),/tmp)/aiteam-tools-$(shell id -u)
 CLAUDE_BIN := $(TOOLS)/claude-$(CLAUDE_VERSION)/node_modules/.bin
+GITEA := $(or $(shell command -v gitea),$(TOOLS)/gitea/bin/gitea)
 OCTOKIT := $(TOOLS)/octokit/node_modules
 LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 PREFIX ?= $(HOME)/.local
@@ -27,8 +29,8 @@ demo: build ## a whole cycle with scripted agents
 test: ## needs only Go and git
 	go test ./...
 
-test-real: $(CLAUDE_BIN)/claude $(OCTOKIT) ## the real Claude Code CLI against a loopback mock, and GitHub's API descriptions; needs npm and python3
-	PATH="$(CLAUDE_BIN):$$PATH" AITEAM_TEST_OCTOKIT="$(OCTOKIT)" go test -tags real -run '^TestReal' ./...
+test-real: $(CLAUDE_BIN)/claude $(GITEA) $(OCTOKIT) ## the real Claude Code CLI against a loopback mock, Gitea, and GitHub's API descriptions; needs npm, python3, and gitea or micromamba
+	PATH="$(CLAUDE_BIN):$$PATH:$(dir $(GITEA))" AITEAM_TEST_OCTOKIT="$(OCTOKIT)" go test -tags real -run '^TestReal' ./...
 
 test-race: ## needs a C compiler
 	$(RACE) ./...
@@ -46,6 +48,9 @@ lint: $(LINT)
 
 $(CLAUDE_BIN)/claude:
 	npm install --no-audit --no-fund --prefix "$(TOOLS)/claude-$(CLAUDE_VERSION)" @anthropic-ai/claude-code@$(CLAUDE_VERSION)
+
+$(TOOLS)/gitea/bin/gitea:
+	micromamba create -y -p "$(TOOLS)/gitea" -c conda-forge gitea=$(GITEA_VERSION)
 
 $(OCTOKIT):
 	npm install --no-audit --no-fund --prefix "$(TOOLS)/octokit" @octokit/openapi@24.0.0 @octokit/graphql-schema@16.0.0

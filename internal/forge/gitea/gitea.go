@@ -4,10 +4,8 @@ package gitea
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -93,23 +91,6 @@ func (g *gitea) Describe(ctx context.Context) (forge.Project, error) {
 		WebURL: repo.WebURL, CloneURL: repo.CloneURL, DefaultBranch: repo.DefaultBranch,
 		Public: !repo.Private, Self: self.account(),
 	}, nil
-}
-
-func (g *gitea) CanWrite(ctx context.Context, who forge.User) (bool, error) {
-	if who.ID == 0 {
-		return false, nil
-	}
-	type access struct {
-		Permission string `json:"permission"`
-		User       user   `json:"user"`
-	}
-	got, err := get[access](ctx, g.api, g.repo+"/collaborators/"+url.PathEscape(who.Name)+"/permission")
-	if _, refused := errors.AsType[*forge.Refused](err); !refused && status(err) != http.StatusNotFound {
-		return got.User.ID == who.ID && slices.Contains([]string{"owner", "admin", "write"}, got.Permission), err
-	}
-	// Only an admin of the project may ask that about others. A writer can see who may be assigned.
-	writers, err := get[[]user](ctx, g.api, g.repo+"/assignees")
-	return slices.ContainsFunc(writers, func(u user) bool { return u.ID == who.ID }), g.orNoProject(err)
 }
 
 // orNoProject explains a 404 for something that every project has.

@@ -20,11 +20,17 @@ func TestRealGitea(t *testing.T) {
 		return world
 	}
 	forgetest.Suite(t, newWorld, gitea.New)
-}
 
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+	for name, test := range map[string]func(*testing.T, *project){
+		"leaves out a fork's request":      leavesOutFork,
+		"reads inline comments":            readsInlineComments,
+		"knows an organisation's writers":  knowsOrganisationWriters,
+		"suspects an edit after a label":   suspectsEditAfterLabel,
+		"has no requests without a commit": hasNoRequestsWhenEmpty,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, &project{server: server, World: newWorld(t)})
+		})
 	}
 }

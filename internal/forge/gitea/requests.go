@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"aiteam/internal/clock"
 	"aiteam/internal/forge"
 )
 
@@ -62,6 +63,9 @@ func (g *gitea) OpenRequests(ctx context.Context) ([]forge.Request, error) {
 }
 
 func (g *gitea) CreateRequest(ctx context.Context, draft forge.Request) (forge.Request, error) {
+	if err := g.awaitFirstPush(ctx); err != nil {
+		return forge.Request{}, err
+	}
 	var made pull
 	err := g.send(ctx, http.MethodPost, g.repo+"/pulls", map[string]string{
 		"title": draft.Title, "body": draft.Body, "head": draft.Source, "base": draft.Target,
@@ -70,6 +74,21 @@ func (g *gitea) CreateRequest(ctx context.Context, draft forge.Request) (forge.R
 		return forge.Request{}, err
 	}
 	return made.neutral(), nil
+}
+
+// awaitFirstPush waits a little while the project seems empty. Gitea takes in a push in the
+// background, and until it has seen the first one it answers 404 to a new request.
+func (g *gitea) awaitFirstPush(ctx context.Context) error {
+	const tries, pause = 40, 250 * time.Millisecond
+	for range tries {
+		if repo, err := get[repository](ctx, g.api, g.repo); err != nil || !repo.Empty {
+			return g.orNoProject(err)
+		}
+		if err := (clock.System{}).Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%s has no commits yet", g.project)
 }
 
 func (g *gitea) Request(ctx context.Context, number int) (forge.Request, error) {
