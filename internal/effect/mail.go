@@ -34,9 +34,14 @@ func (d *draft) useMail() {
 	for _, id := range board.Mentions(all) {
 		d.revive(id, all)
 	}
-	if d.step.Topic == state.OwnersMail && all != d.v.Brief {
+	// Wishes stand in for a missing brief, which a word to another role about the board is not.
+	if d.step.Topic == state.OwnersMail && all != d.v.Brief && (d.step.Duty == config.Plan || d.hasBrief()) {
 		d.Memory.Wishes = last(append(d.Memory.Wishes, text.Head(all, wishLength)), wishesKept)
 	}
+}
+
+func (d *draft) hasBrief() bool {
+	return d.v.Brief != "" || d.v.Config.About.Description != "" || len(d.Memory.Wishes) > 0
 }
 
 func last[T any](items []T, n int) []T { return items[max(len(items)-n, 0):] }

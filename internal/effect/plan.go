@@ -52,7 +52,7 @@ func (d *draft) planned(reply duty.Reply, architectureSeen string) {
 func (d *draft) comparisonDue(landed board.Story) {
 	finish := &d.Memory.Finish
 	switch {
-	case d.v.Brief == "" && d.v.Config.About.Description == "" && len(d.Memory.Wishes) == 0:
+	case !d.hasBrief():
 	case finish.Complete && landed.ID.IsBug():
 	case finish.Rounds < maxFinishRounds:
 		finish.Due = true
