@@ -1,11 +1,12 @@
 package secret
 
 import (
-	"maps"
+	"errors"
 	"regexp"
 	"strings"
 	"sync"
 
+	"github.com/spf13/viper"
 	"github.com/zricethezav/gitleaks/v8/config"
 	"github.com/zricethezav/gitleaks/v8/detect"
 )
@@ -17,16 +18,13 @@ type gitleaks struct {
 }
 
 var detector = sync.OnceValue(func() gitleaks {
-	d, err := detect.NewDetectorDefaultConfig()
+	rules, err := wantedRules()
 	if err != nil {
 		panic("secret: the rules built into gitleaks do not load: " + err.Error())
 	}
+	d := detect.NewDetector(rules)
 	// Whoever wrote the secret could write the comment too.
 	d.IgnoreGitleaksAllow = true
-
-	// Identifiers and public keys are no secrets, and shapes.go replaces the other rules.
-	dropped := regexp.MustCompile(`-(client|api|access)-id$|-pub(lic|-api)?-key$|^(generic-api-key|private-key|pkcs12-file|anthropic-.*)$`)
-	maps.DeleteFunc(d.Config.Rules, func(id string, _ config.Rule) bool { return dropped.MatchString(id) })
 
 	loose := regexp.MustCompile(`^(jwt|curl|kubernetes|nuget|square|vault-service)`)
 	guesses := map[string]bool{}
@@ -35,6 +33,26 @@ var detector = sync.OnceValue(func() gitleaks {
 	}
 	return gitleaks{d, guesses}
 })
+
+// wantedRules drops rules before they are compiled, since the generic one alone takes 8 MB.
+func wantedRules() (config.Config, error) {
+	var file config.ViperConfig
+	reader := viper.New()
+	reader.SetConfigType("toml")
+	if err := errors.Join(reader.ReadConfig(strings.NewReader(config.DefaultConfig)), reader.Unmarshal(&file)); err != nil {
+		return config.Config{}, err
+	}
+	// Identifiers and public keys are no secrets, and shapes.go replaces the other rules.
+	dropped := regexp.MustCompile(`-(client|api|access)-id$|-pub(lic|-api)?-key$|^(generic-api-key|private-key|pkcs12-file|anthropic-.*)$`)
+	all := file.Rules
+	file.Rules = nil
+	for _, rule := range all {
+		if !dropped.MatchString(rule.ID) {
+			file.Rules = append(file.Rules, rule)
+		}
+	}
+	return file.Translate()
+}
 
 // providerTokens returns the credentials that gitleaks knows in one window of text.
 func providerTokens(path, text string, window span) []match {

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -29,11 +30,17 @@ func ReadBytes(path string) ([]byte, error) {
 }
 
 func readAll(name string, r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
-	if len(data) > MaxFileSize {
+	var data bytes.Buffer
+	if file, ok := r.(*os.File); ok {
+		if info, err := file.Stat(); err == nil {
+			data.Grow(int(min(info.Size(), MaxFileSize)) + bytes.MinRead)
+		}
+	}
+	_, err := data.ReadFrom(io.LimitReader(r, MaxFileSize+1))
+	if data.Len() > MaxFileSize {
 		return nil, fmt.Errorf("%s is larger than %d MiB, the most that aiteam reads; move part of it elsewhere", name, MaxFileSize>>20)
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 // Decode turns a file's bytes into text: UTF-8, or what a byte order mark names.
