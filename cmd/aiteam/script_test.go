@@ -35,7 +35,7 @@ func scriptParams(dir string, realCLI bool) testscript.Params {
 		Dir: dir, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error { return setUpScene(env, realCLI) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"listen": cmdListen, "copy-in": cmdCopyIn,
+			"listen": cmdListen, "same-setup": cmdSameSetup, "copy-in": cmdCopyIn,
 			"agents": cmdAgents, "calls": cmdCalls, "prompt": cmdPrompt, "stories": cmdStories, "exits": cmdExits,
 			"await-hold": func(ts *testscript.TestScript, _ bool, _ []string) { <-sceneOf(ts).Held() },
 			"release":    func(ts *testscript.TestScript, _ bool, _ []string) { sceneOf(ts).Release() },
@@ -120,6 +120,22 @@ func cmdPrompt(ts *testscript.TestScript, _ bool, args []string) {
 	call := calls[nth-1]
 	fmt.Fprint(ts.Stdout(), call.Prompt)
 	fmt.Fprintf(ts.Stderr(), "%s\n%s\n%s\n", strings.Join(call.Args, " "), strings.Join(call.Env, "\n"), call.System)
+}
+
+func cmdSameSetup(ts *testscript.TestScript, _ bool, args []string) {
+	calls := sceneOf(ts).Calls()
+	var setups []string
+	for _, story := range args[1:] {
+		i := slices.IndexFunc(calls, func(c standin.Call) bool { return c.Is(args[0], story) })
+		if i < 0 {
+			ts.Fatalf("there was no %s of %s", args[0], story)
+		}
+		value := func(flag string) string { return calls[i].Args[slices.Index(calls[i].Args, flag)+1] }
+		setups = append(setups, strings.Join([]string{calls[i].System, value("--json-schema"), value("--tools")}, "\n"))
+	}
+	if setups = slices.Compact(setups); len(setups) > 1 {
+		ts.Fatalf("the setups differ:\n%s\n\n%s", setups[0], setups[1])
+	}
 }
 
 func cmdStories(ts *testscript.TestScript, _ bool, _ []string) {
