@@ -44,7 +44,7 @@ func NewClient(now clock.Clock, pace Pace) *http.Client {
 				return errors.New("too many redirects")
 			case via[0].Method != http.MethodGet: // it would be repeated as a GET, and seem to succeed
 				return http.ErrUseLastResponse
-			case next.URL.Host != via[0].URL.Host:
+			case next.URL.Host != via[0].URL.Host || next.URL.Scheme != via[0].URL.Scheme:
 				next.Header = http.Header{}
 			}
 			return nil

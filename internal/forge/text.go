@@ -15,8 +15,9 @@ var triggers = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		regexp.MustCompile(`(?m)^([ \t]*)(/)`), // quick actions
 		regexp.MustCompile(`(@)(\w)`),
-		regexp.MustCompile(`(<)(!--)`), // our own marks are comments
-		regexp.MustCompile(`(?i)\b(clo|fi|resol|imple|reo)((?:s(?:e[sd]?|ing)|x(?:e[sd]|ing)?|v(?:e[sd]?|ing)|ment(?:s|ed|ing)?|pen(?:s|ed|ing)?)\b\W{0,5}(?:issues?\s+)?(?:[\w./-]*[#!]\d|GH-\d|https?://))`),
+		regexp.MustCompile(`(&)(#|commat;|num;)`), // an entity can spell a trigger
+		regexp.MustCompile(`(<)(!--)`),            // our own marks are comments
+		regexp.MustCompile(`(?i)\b(clo|fi|resol|imple|reo)((?:s(?:e[sd]?|ing)|x(?:e[sd]|ing)?|v(?:e[sd]?|ing)|ment(?:s|ed|ing)?|pen(?:s|ed|ing)?)\b\W*(?:issues?\s+)?(?:[\w./-]*[#!]\d|GH-\d|https?://))`),
 	}
 })
 
