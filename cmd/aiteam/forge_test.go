@@ -36,6 +36,7 @@ type forgeKind struct {
 type fake interface {
 	Effects() []string
 	Violations() []string
+	With(func(*forgetest.Store) error) error
 	Close()
 }
 
@@ -44,9 +45,11 @@ func TestGitLabScripts(t *testing.T) {
 		"GITLAB_URL=%s\nGITLAB_TOKEN=%s\nGITLAB_APPROVER_TOKEN=%s\nGITLAB_PROJECT_ID=%[6]s\n"})
 }
 
-func TestGitHubScripts(t *testing.T) {
-	runForgeScripts(t, forgeKind{"github", func(dir string) (forgetest.World, error) { return githubtest.Start(dir) }, github.New,
-		"GITHUB_API_URL=%s\nGITHUB_TOKEN=%s\nGITHUB_APPROVER_TOKEN=%s\nGITHUB_OWNER=%[4]s\nGITHUB_REPO=%[5]s\n"})
+func TestGitHubScripts(t *testing.T) { runForgeScripts(t, fakeGitHub()) }
+
+func fakeGitHub() forgeKind {
+	return forgeKind{"github", func(dir string) (forgetest.World, error) { return githubtest.Start(dir) }, github.New,
+		"GITHUB_API_URL=%s\nGITHUB_TOKEN=%s\nGITHUB_APPROVER_TOKEN=%s\nGITHUB_OWNER=%[4]s\nGITHUB_REPO=%[5]s\n"}
 }
 
 // venue is a script's forge. aiteam reaches it through the proxy, and the script's own looks go around that.
@@ -58,8 +61,10 @@ type venue struct {
 
 type venueKey struct{}
 
-func runForgeScripts(t *testing.T, kind forgeKind) {
-	params := scriptParams("../../testdata/forge", false)
+func runForgeScripts(t *testing.T, kind forgeKind) { runForgeScriptsIn(t, "forge", kind) }
+
+func runForgeScriptsIn(t *testing.T, dir string, kind forgeKind) {
+	params := scriptParams("../../testdata/"+dir, false)
 	setUp := params.Setup
 	params.Setup = func(env *testscript.Env) error { return cmp.Or(setUp(env), setUpVenue(env, kind)) }
 	params.Cmds["forge"], params.Cmds["as"] = cmdForge, cmdAs
@@ -183,6 +188,9 @@ func cmdForge(ts *testscript.TestScript, _ bool, args []string) {
 		v.proxy.Lose(args[0], args[1])
 	case "heal":
 		v.proxy.Heal()
+	case "delete":
+		issue := forge.Thread{Number: v.issue(ts, args[0]).Number}
+		ts.Check(v.World.(fake).With(func(store *forgetest.Store) error { store.Delete(issue); return nil }))
 	case "column":
 		fmt.Fprintln(out, v.World.(*githubtest.Server).Column(v.issue(ts, args[0]).Number))
 	default:

@@ -65,6 +65,18 @@ func (e Env) Forge() (Forge, error) {
 	return Forge{}, nil
 }
 
+// HalfSetForges says of each forge that has a token and no project, or a project and no token, what it lacks.
+func (e Env) HalfSetForges() (lacks []string) {
+	for _, pair := range [][2]string{{"GITLAB_TOKEN", "GITLAB_PROJECT_ID"}, {"GITHUB_TOKEN", "GITHUB_REPO"}, {"GITEA_TOKEN", "GITEA_REPO"}} {
+		for i, name := range pair {
+			if other := pair[1-i]; e.File[name] != "" && e.File[other] == "" {
+				lacks = append(lacks, name+" is set without "+other)
+			}
+		}
+	}
+	return lacks
+}
+
 // IsSet reports whether there is a forge.
 func (f Forge) IsSet() bool { return f.Kind != "" }
 

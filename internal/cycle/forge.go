@@ -3,7 +3,6 @@ package cycle
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"aiteam/internal/config"
@@ -11,6 +10,7 @@ import (
 	"aiteam/internal/ledger"
 	"aiteam/internal/mirror"
 	"aiteam/internal/project"
+	"aiteam/internal/repo"
 	"aiteam/internal/state"
 	"aiteam/internal/text"
 )
@@ -58,6 +58,27 @@ func (c *cycle) link(ctx context.Context) (err error) {
 	if err := c.mirror.Link(ctx); err != nil {
 		return c.forgeFailed(ctx, err)
 	}
+	return c.refuseSecondMain(ctx)
+}
+
+// refuseSecondMain keeps a new home from starting a branch beside the code that the forge's repository already has.
+func (c *cycle) refuseSecondMain(ctx context.Context) error {
+	if c.Config.Env.Get("GIT_MAIN_BRANCH") != "" {
+		return nil
+	}
+	workspace, err := c.Repo(ctx)
+	theirs := c.mirror.DefaultBranch()
+	if err != nil || workspace.Brought() || theirs == "" || theirs == workspace.Main() {
+		return err
+	}
+	has := func(branch repo.Branch) bool {
+		head, _ := workspace.FetchBranch(ctx, branch) // the sync that follows tells of a remote out of reach
+		return head != ""
+	}
+	if !has(workspace.Main()) && has(theirs) {
+		return config.Errorf("the code in %s is on the branch %s, and this home lands on %s; put GIT_MAIN_BRANCH=%[2]s in config/.env to build on that code",
+			c.mirror.WebURL(), theirs, workspace.Main())
+	}
 	return nil
 }
 
@@ -72,20 +93,25 @@ func (c *cycle) mirrorBriefly(ctx context.Context) error {
 
 // syncForge returns only errors of our own. If the forge fails, building goes on and a later sync catches up.
 func (c *cycle) syncForge(ctx context.Context, scope mirror.Scope) error {
-	touched, err := c.mirror.Sync(ctx, scope)
+	err := c.mirror.Sync(ctx, scope)
 	c.mirrored, c.unmirrored = c.Clock.Now(), false
 	if err != nil {
 		return c.forgeFailed(ctx, err)
 	}
-	if err := c.forgeIs(nil); err != nil {
-		return err
-	}
-	for _, number := range slices.Compact(slices.Sorted(slices.Values(touched))) {
-		if err := c.watch(ctx, number); err != nil {
+	c.forgeErr, c.resting[state.Forge] = nil, false
+	for _, number := range c.mirror.Touched() {
+		if err := c.watch(ctx, number); err != nil || c.forgeErr != nil {
+			return err
+		}
+		if err := c.mirror.Seen(number); err != nil {
 			return err
 		}
 	}
-	return nil
+	// Issues may work while merging does not, so only the cycle's end tells that an outage is over.
+	if !scope.Final || c.forgeHindered {
+		return nil
+	}
+	return c.forgeIs(nil)
 }
 
 // forgeFailed keeps what needs the forge from being tried again, until a sync has worked.

@@ -105,12 +105,12 @@ func (c *cycle) ciGrace(ctx context.Context, v *state.View, head repo.Commit) (t
 		changes[i].Path = file
 	}
 	switch grace := time.Duration(c.Config.Limits.CIGrace); {
+	case v.Memory.CITime > 0 || len(guard.CIFiles(changes)) > 0:
+		return grace, err // it may skip one change and run for the next
 	case c.sawNoCI:
 		return 0, err
-	case v.Memory.CITime == 0 && len(guard.CIFiles(changes)) == 0:
-		return min(grace, briefWait), err
 	default:
-		return grace, err
+		return min(grace, briefWait), err
 	}
 }
 
@@ -159,7 +159,10 @@ func (c *cycle) merged(ctx context.Context, v *state.View, step state.Step, merg
 	}
 	merge.Commit = cmp.Or(merge.Commit, main)
 	if onMain, err := workspace.Contains(ctx, main, merge.Commit); err != nil || !onMain {
-		return c.awaitBriefly(ctx, v, step, "Its merge request is merged, but "+string(workspace.Main())+" does not have that commit.", nil)
+		reason := "Its merge request is merged, but " + string(workspace.Main()) + " does not have that commit."
+		return c.awaitBriefly(ctx, v, step, reason, func(ctx context.Context, v *state.View, step state.Step) error {
+			return c.leave(ctx, v, step, reason, "see where "+step.Work.Request.URL+" went, and merge that commit into "+string(workspace.Main()))
+		})
 	}
 	got, gotErr := workspace.TreeOf(merge.Commit)
 	want, wantErr := workspace.TreeOf(step.Work.Head)

@@ -67,6 +67,7 @@ func (c *cycle) hindered(ctx context.Context, v *state.View, step state.Step, er
 	case fromForge:
 		// The rest of the forge may well work, so a sync alone must not have this tried again and again.
 		c.resting[step.Subject()] = c.resting[step.Subject()] || step.Kind == state.Land || step.Final
+		c.forgeHindered = true
 		return c.forgeFailed(ctx, err)
 	case !isObstacle:
 		return jobError{err}
@@ -94,7 +95,7 @@ func (c *cycle) watch(ctx context.Context, number int) error {
 	}
 	for id, work := range v.Work {
 		story, ok := v.Board.Story(id)
-		if work.Request.Number != number || !ok || story.Status.Closed() {
+		if work.Request.Number != number || !ok {
 			continue
 		}
 		if slices.ContainsFunc(c.running, func(s state.Step) bool { return s.Story.ID == id }) {
@@ -115,13 +116,18 @@ func (c *cycle) watch(ctx context.Context, number int) error {
 func (c *cycle) readRequest(ctx context.Context, v *state.View, step state.Step) (seen requestState, untouched bool, err error) {
 	work := step.Work
 	var fresh []forge.Review
+	// For a closed story, or in a request that the next offer replaces, only a merge counts.
+	obsolete := step.Story.Status.Closed() || work.Request.Target != v.MainBranch
 	err = c.ask(func(f forge.Forge) (err error) {
-		if seen.Request, err = f.Request(ctx, work.Request.Number); err != nil || seen.State != forge.RequestOpen {
+		if seen.Request, err = f.Request(ctx, work.Request.Number); err != nil || seen.State != forge.RequestOpen || obsolete {
 			return err
 		}
 		fresh, seen.objector, err = c.membersReviews(ctx, work.Request)
 		return err
 	})
+	if obsolete && (errors.Is(err, forge.ErrGone) || err == nil && seen.State != forge.RequestMerged) {
+		return seen, false, nil
+	}
 	var theirs repo.Commit
 	if err == nil && seen.State == forge.RequestOpen && seen.Head != string(work.Request.Pushed) && seen.Head != string(work.Request.Theirs) {
 		theirs, err = c.theirPush(ctx, work)
@@ -136,7 +142,7 @@ func (c *cycle) readRequest(ctx context.Context, v *state.View, step state.Step)
 	case theirs != "":
 		err = c.commit(ctx, c.entryFor(step), effect.OfTheirPush(v, step, theirs))
 	case len(fresh) > 0:
-		err = c.hearReviews(ctx, v, step, fresh)
+		err = c.hearReviews(ctx, step, fresh)
 	default:
 		untouched = true
 	}
@@ -170,10 +176,8 @@ func (c *cycle) membersReviews(ctx context.Context, request state.Request) (fres
 	return fresh, objector, nil
 }
 
-func (c *cycle) hearReviews(ctx context.Context, v *state.View, step state.Step, reviews []forge.Review) error {
-	if err := c.commit(ctx, c.entryFor(step), effect.OfReviews(v, step, reviews)); err != nil {
-		return err
-	}
+// hearReviews passes the words on before it notes them as heard, so that a crash in between loses none.
+func (c *cycle) hearReviews(ctx context.Context, step state.Step, reviews []forge.Review) error {
 	for _, review := range reviews {
 		if review.Blocks {
 			continue
@@ -182,5 +186,10 @@ func (c *cycle) hearReviews(ctx context.Context, v *state.View, step state.Step,
 			return err
 		}
 	}
-	return nil
+	v, err := c.view(ctx)
+	if err != nil {
+		return err
+	}
+	step.Work = v.WorkOn(step.Story)
+	return c.commit(ctx, c.entryFor(step), effect.OfReviews(v, step, reviews))
 }

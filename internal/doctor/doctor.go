@@ -61,7 +61,7 @@ func Examine(ctx context.Context, h home.Home, system project.System, tell func(
 		needsOpen bool
 	}{
 		{"claude", e.claude, false}, {"git", e.git, false}, {"sandbox", e.sandbox, false},
-		{"config", e.config, false}, {"board", e.board, false}, {"remote", e.remote, true},
+		{"config", e.config, false}, {"board", e.board, false}, {"forge", e.forge, true}, {"remote", e.remote, true},
 		{"checks", e.checks, true}, {"notify", e.notify, true}, {"cron", e.cron, false}, {"team", e.team, true},
 	} {
 		if e.topic = part.topic; part.needsOpen && !e.open {

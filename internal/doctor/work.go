@@ -51,6 +51,10 @@ func (e *exam) remote(ctx context.Context) error {
 	if workspace == nil {
 		return err
 	}
+	if !workspace.HasRemote() && e.Config.Forge.IsSet() {
+		e.find(Note, "aiteam sync", "The forge's repository is not linked yet.")
+		return nil
+	}
 	if !workspace.HasRemote() {
 		e.find(OK, "", "None: stories land in workspace/ only.")
 		return nil

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"time"
 
+	"aiteam/internal/board"
 	"aiteam/internal/forge"
 	"aiteam/internal/repo"
 	"aiteam/internal/state"
@@ -103,6 +104,9 @@ func OfMerge(v *state.View, step state.Step, merge Merge) state.Effects {
 	effects := OfLanding(v, step, merge.Commit)
 	maps.DeleteFunc(effects.Memory.Troubles, func(key string, _ state.Need) bool { return key == requestTrouble(step) })
 	effects.Memory.CITime = max(effects.Memory.CITime, merge.CITime)
+	if step.Story.Status == board.Cancelled { // a person merged it, and closed its issue by hand
+		effects.Edits = append(effects.Edits, board.Edit{ID: step.Story.ID, Reason: new("")})
+	}
 	if !merge.Gated {
 		effects.Memory.RedMain = &state.RedMain{Reason: "Main holds a merge that no gate has seen, and is not checked yet."}
 	}

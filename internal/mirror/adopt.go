@@ -3,6 +3,7 @@ package mirror
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -33,10 +34,7 @@ func (m *Mirror) takeUnlinked(ctx context.Context, b *board.Board, issues []forg
 	var wanted []forge.Issue
 	for _, issue := range issues {
 		h := &history{ctx: ctx, mirror: m, issue: issue.Number}
-		id := idIn(issue.Title)
-		if story, known := b.Story(id); known {
-			id = story.ID
-		}
+		id := storyIn(b, issue)
 		switch {
 		case markOf(issue.Body) == alertLabel:
 			if issue.Open && h.isMember(issue.Author) {
@@ -63,7 +61,7 @@ func (m *Mirror) takeUnlinked(ctx context.Context, b *board.Board, issues []forg
 	if len(highest)+len(wanted) == 0 {
 		return nil
 	}
-	return m.adopt(b, wanted, highest)
+	return m.adopt(ctx, b, wanted, highest)
 }
 
 // isMirrored reports whether the id in an issue's title was put there by a member.
@@ -102,7 +100,7 @@ func (m *Mirror) decline(ctx context.Context, issue forge.Issue) error {
 
 // adopt makes stories of issues. All get their ids first, since they may depend on each other, and
 // all are in the ledger before any is on the board.
-func (m *Mirror) adopt(b *board.Board, issues []forge.Issue, highest map[string]int) error {
+func (m *Mirror) adopt(ctx context.Context, b *board.Board, issues []forge.Issue, highest map[string]int) error {
 	added := map[board.ID]link{}
 	err := m.Ledger.Update(func(tx ledger.Tx) error {
 		err := project.MemoryFact.Change(tx, func(memory *state.Memory) {
@@ -132,7 +130,7 @@ func (m *Mirror) adopt(b *board.Board, issues []forge.Issue, highest map[string]
 	for id, l := range added {
 		m.links[id] = l
 	}
-	return m.finishAdding()
+	return m.finishAdding(ctx)
 }
 
 func hasLabel(issue forge.Issue, names ...string) bool {
@@ -162,8 +160,8 @@ func priorityOf(issue forge.Issue) board.Priority {
 	return cmp.Or(priority, board.Medium)
 }
 
-// finishAdding puts adopted stories on the board.
-func (m *Mirror) finishAdding() error {
+// finishAdding puts adopted stories on the board, and passes on what members have said of them so far.
+func (m *Mirror) finishAdding(ctx context.Context) error {
 	var ids []board.ID
 	for id, l := range m.links {
 		if l.Adding != nil {
@@ -177,6 +175,15 @@ func (m *Mirror) finishAdding() error {
 			return err
 		}
 		m.Note(fmt.Sprintf("Issue #%d is now %s.", l.Number, id))
+		comments, err := m.Forge.Comments(ctx, forge.Thread{Number: l.Number})
+		if err != nil && !errors.Is(err, forge.ErrGone) {
+			return err
+		}
+		for _, comment := range comments {
+			if err := m.takeComment(ctx, comment); err != nil {
+				return err
+			}
+		}
 		l.Adding = nil
 		if err := m.saveLink(id, l); err != nil {
 			return err

@@ -47,7 +47,7 @@ func (m *Mirror) takeCards(ctx context.Context, cards []forge.Card) error {
 	if len(cards) == 0 {
 		return nil
 	}
-	b, err := board.Load(m.Home.Board())
+	b, err := m.Boards.Load(m.Home.Board())
 	if err != nil {
 		return err
 	}

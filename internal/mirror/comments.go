@@ -29,7 +29,7 @@ type entry struct {
 // pushComments writes one comment on each story's issue, with all that the team has said of it since the last.
 func (m *Mirror) pushComments(ctx context.Context, v *state.View, scope Scope) error {
 	steps, err := m.Ledger.Steps(ledger.Filter{After: m.memo.Posted})
-	if err != nil {
+	if err != nil || m.outOfTime(scope) { // stories may still lack their issues
 		return err
 	}
 	if open := slices.IndexFunc(steps, func(s ledger.Step) bool { return s.Ended.IsZero() }); open >= 0 {
@@ -52,7 +52,7 @@ func (m *Mirror) pushComments(ctx context.Context, v *state.View, scope Scope) e
 		if m.outOfTime(scope) {
 			return nil
 		}
-		if err := m.comment(ctx, story.ID, entries[story.ID]); err != nil && !errors.Is(err, forge.ErrGone) {
+		if err := m.onIssue(ctx, story, func() error { return m.comment(ctx, story.ID, entries[story.ID]) }); err != nil {
 			return fmt.Errorf("comment on the issue of %s: %w", story.ID, err)
 		}
 	}
@@ -125,7 +125,7 @@ func (m *Mirror) comment(ctx context.Context, id board.ID, entries []entry) erro
 			return err
 		}
 		if slices.ContainsFunc(comments, func(c forge.Comment) bool { return markOf(c.Body) == l.Posting }) {
-			l.Posted, l.Remarks = l.PostingUpTo, nil
+			l.Posted, l.Remarks = l.PostingUpTo, l.Remarks[l.PostingRemarks:]
 		}
 	}
 	parts, last := slices.Clone(l.Remarks), l.Posted
@@ -135,7 +135,7 @@ func (m *Mirror) comment(ctx context.Context, id board.ID, entries []entry) erro
 		}
 	}
 	if len(parts) > 0 {
-		l.Posting, l.PostingUpTo = fmt.Sprintf("%d-%d", m.Clock.Now().Unix(), last), last
+		l.Posting, l.PostingUpTo, l.PostingRemarks = fmt.Sprintf("%d-%d", m.Clock.Now().Unix(), last), last, len(l.Remarks)
 		if err := m.saveLink(id, l); err != nil {
 			return err
 		}
@@ -144,7 +144,7 @@ func (m *Mirror) comment(ctx context.Context, id board.ID, entries []entry) erro
 			return err
 		}
 	}
-	l.Posted, l.Posting, l.PostingUpTo, l.Remarks = last, "", 0, nil
+	l.Posted, l.Posting, l.PostingUpTo, l.PostingRemarks, l.Remarks = last, "", 0, 0, nil
 	return m.saveLink(id, l)
 }
 

@@ -42,7 +42,7 @@ func (f face) equals(other face) bool {
 
 func (f face) text() string { return text.Digest(f.Title, f.Body) }
 
-type issueSyntax struct{ title, mark, field, criterion, heading, number *regexp.Regexp }
+type issueSyntax struct{ title, mark, field, criterion, heading, number, hidden *regexp.Regexp }
 
 var syntax = sync.OnceValue(func() issueSyntax {
 	return issueSyntax{
@@ -52,6 +52,7 @@ var syntax = sync.OnceValue(func() issueSyntax {
 		criterion: regexp.MustCompile(`^\s*(?:[-*+]|\d+[.)])\s+\[[ xX]\]\s+(.*)$`),
 		heading:   regexp.MustCompile(`(?i)^\W*acceptance criteria\W*$`),
 		number:    regexp.MustCompile(`#(\d+)`),
+		hidden:    regexp.MustCompile("(?s)```.*?```|`[^`\n]*`|<!--.*?(?:-->|\\z)"),
 	}
 })
 
@@ -115,15 +116,46 @@ func idIn(title string) board.ID {
 	return ""
 }
 
+// storyIn returns the story that an issue's title names. A title may as well start with another tracker's key.
+func storyIn(b *board.Board, issue forge.Issue) board.ID {
+	id := idIn(issue.Title)
+	if story, known := b.Story(id); known {
+		return story.ID
+	}
+	if prefix := prefixOf(id); prefix == "STORY" || prefix == "BUG" || markOf(issue.Body) == string(id) {
+		return id
+	}
+	return ""
+}
+
+func prefixOf(id board.ID) string {
+	prefix, _, _ := strings.Cut(string(id), "-")
+	return prefix
+}
+
+// visible drops HTML comments, which the member who vouched for an issue has not seen. Code shows them.
+func visible(body string) string {
+	return syntax().hidden.ReplaceAllStringFunc(body, func(found string) string {
+		if strings.HasPrefix(found, "<") {
+			return ""
+		}
+		return found
+	})
+}
+
 // storyFrom reads an issue's title and body. It returns the issues that it depends on and that are no stories apart.
 func (m *Mirror) storyFrom(issue forge.Issue) (story board.Story, unknown []string) {
 	s := syntax()
-	story = board.Story{Title: text.Line(forge.Plain(s.title.ReplaceAllString(issue.Title, ""))), Criteria: []string{}, DependsOn: []board.ID{}}
+	title, own := issue.Title, markOf(issue.Body) != ""
+	if prefix := prefixOf(idIn(title)); prefix == "STORY" || prefix == "BUG" || prefix == prefixOf(m.byNumber[issue.Number]) {
+		title = s.title.ReplaceAllString(title, "")
+	}
+	story = board.Story{Title: text.Line(forge.Plain(title)), Criteria: []string{}, DependsOn: []board.ID{}}
 	var description []string
 	fenced := false
-	for line := range strings.SplitSeq(strings.ReplaceAll(s.mark.ReplaceAllString(issue.Body, ""), "\r\n", "\n"), "\n") {
+	for line := range strings.SplitSeq(strings.ReplaceAll(visible(s.mark.ReplaceAllString(issue.Body, "")), "\r\n", "\n"), "\n") {
 		// A fence in our own text may be unclosed, but all that could be misread there starts with a break.
-		fenced = fenced != (strings.HasPrefix(line, "```") && markOf(issue.Body) == "")
+		fenced = fenced != (strings.HasPrefix(line, "```") && !own)
 		field, criterion := s.field.FindStringSubmatch(line), s.criterion.FindStringSubmatch(line)
 		switch {
 		case fenced || strings.HasPrefix(line, forge.Break):

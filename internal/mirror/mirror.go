@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"aiteam/internal/board"
 	"aiteam/internal/forge"
 	"aiteam/internal/ledger"
 	"aiteam/internal/project"
+	"aiteam/internal/repo"
 	"aiteam/internal/state"
 )
 
@@ -45,6 +47,8 @@ type memo struct {
 	FullPass   time.Time    `json:"full_pass,omitzero"`
 	// Heard are the latest comments, which a forge may repeat.
 	Heard []string `json:"heard,omitempty"`
+	// Touched are the merge requests that someone has acted on, until they have been looked at.
+	Touched []int `json:"touched,omitempty"`
 	// Posted is the last step of the ledger that needs no further comment.
 	Posted int64 `json:"posted,omitempty"`
 	// NotBefore is the end of a rate limit.
@@ -52,6 +56,8 @@ type memo struct {
 	// Alert is the open alert issue, and AlertText the digest of its body.
 	Alert     int    `json:"alert,omitempty"`
 	AlertText string `json:"alert_text,omitempty"`
+	// MainRequest is the merge request from the team's main to the user's.
+	MainRequest int `json:"main_request,omitempty"`
 	// Swept is when merge requests were last looked through, and Offered is main at that time.
 	Swept   time.Time `json:"swept,omitzero"`
 	Offered string    `json:"offered,omitempty"`
@@ -80,6 +86,8 @@ type link struct {
 	Posted      int64  `json:"posted,omitempty"`
 	Posting     string `json:"posting,omitempty"`
 	PostingUpTo int64  `json:"posting_up_to,omitempty"`
+	// PostingRemarks is how many of the remarks that comment holds.
+	PostingRemarks int `json:"posting_remarks,omitempty"`
 	// Remarks tell people of a change of theirs that did not stand. They go into the next comment.
 	Remarks []string `json:"remarks,omitempty"`
 }
@@ -174,6 +182,9 @@ func (m *Mirror) Describe(ctx context.Context) error {
 // WebURL returns the project's page.
 func (m *Mirror) WebURL() string { return m.onForge.WebURL }
 
+// DefaultBranch returns the branch that the project's page shows.
+func (m *Mirror) DefaultBranch() repo.Branch { return repo.Branch(m.onForge.DefaultBranch) }
+
 // HasSynced reports whether this ledger has been synced with this forge before.
 func (m *Mirror) HasSynced() bool { return m.memo.Prepared }
 
@@ -188,26 +199,35 @@ type Scope struct {
 	Until time.Time
 }
 
-// Sync takes members' changes from the forge, and then brings the forge up to date. It returns the
-// merge requests that someone has touched. If nothing has changed on either side, it only reads.
-func (m *Mirror) Sync(ctx context.Context, scope Scope) (touched []int, err error) {
-	err = m.Do(func() error {
+// Sync takes members' changes from the forge, and then brings the forge up to date.
+// If nothing has changed on either side, it only reads.
+func (m *Mirror) Sync(ctx context.Context, scope Scope) error {
+	return m.Do(func() error {
 		before := m.writes
 		if err := m.prepare(ctx); err != nil {
 			return err
 		}
-		if touched, err = m.pull(ctx); err != nil {
+		if err := m.pull(ctx); err != nil {
 			return err
 		}
 		if err := m.push(ctx, scope); err != nil || m.writes == before {
 			return err
 		}
 		// Reading past our own writes now is what keeps the next quiet cycle to a few requests.
-		more, err := m.pull(ctx)
-		touched = append(touched, more...)
-		return errors.Join(err, m.fullPass(ctx))
+		if err := m.pull(ctx); err != nil {
+			return err
+		}
+		return m.fullPass(ctx)
 	})
-	return touched, err
+}
+
+// Touched returns the merge requests that someone has acted on since they were last Seen.
+func (m *Mirror) Touched() []int { return m.memo.Touched }
+
+// Seen notes that what was done to a merge request has been taken in.
+func (m *Mirror) Seen(request int) error {
+	m.memo.Touched = slices.DeleteFunc(slices.Clone(m.memo.Touched), func(number int) bool { return number == request })
+	return m.saveMemo()
 }
 
 func (m *Mirror) prepare(ctx context.Context) error {

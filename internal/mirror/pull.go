@@ -3,7 +3,6 @@ package mirror
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -22,28 +21,29 @@ const (
 )
 
 // pull takes what has changed on the forge. The cursors move only once all of it is taken.
-func (m *Mirror) pull(ctx context.Context) (touched []int, err error) {
+func (m *Mirror) pull(ctx context.Context) error {
 	changes, err := m.Forge.Changes(ctx, m.memo.Cursor)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var cards []forge.Card
 	cardCursor := m.memo.CardCursor
 	if projectBoard, ok := m.Forge.(forge.Board); ok {
 		if cards, cardCursor, err = projectBoard.Cards(ctx, cardCursor); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if err := m.takeIssues(ctx, changes.Issues, cards); err != nil {
-		return nil, err
+		return err
 	}
 	for _, comment := range changes.Comments {
 		if err := m.takeComment(ctx, comment); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	m.memo.Cursor, m.memo.CardCursor = changes.Cursor, cardCursor
-	return changes.Requests, m.saveMemo()
+	m.memo.Touched = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.memo.Touched, changes.Requests))))
+	return m.saveMemo()
 }
 
 func (m *Mirror) fullPass(ctx context.Context) error {
@@ -63,10 +63,10 @@ func (m *Mirror) takeIssues(ctx context.Context, issues []forge.Issue, cards []f
 		l := m.links[m.byNumber[issue.Number]]
 		return l.Number != 0 && l.Issue.equals(faceOf(issue))
 	})
-	if err := m.finishAdding(); err != nil || len(issues)+len(cards) == 0 {
+	if err := m.finishAdding(ctx); err != nil || len(issues)+len(cards) == 0 {
 		return err
 	}
-	b, err := board.Load(m.Home.Board())
+	b, err := m.Boards.Load(m.Home.Board())
 	if err != nil {
 		return err
 	}
@@ -96,41 +96,48 @@ func closedLast(issue forge.Issue) int {
 	return 1
 }
 
-// takeComment passes on what a member wrote on a story's issue or merge request.
+// takeComment passes on what a member wrote on one of the team's issues or merge requests.
 func (m *Mirror) takeComment(ctx context.Context, comment forge.Comment) error {
 	if markOf(comment.Body) != "" || slices.Contains(m.memo.Heard, comment.ID) {
 		return nil
 	}
-	id, where := m.byNumber[comment.On.Number], "issue"
-	if comment.On.IsRequest {
-		works, err := project.WorkFacts.All(m.Ledger)
-		if err != nil {
-			return err
-		}
-		id, where = "", "merge request"
-		for story, work := range works {
-			if work.Request.Number == comment.On.Number {
-				id = story
-			}
-		}
-		for story, l := range m.links {
-			if l.Request == comment.On.Number {
-				id = story
-			}
-		}
+	id, where, err := m.subjectOf(comment.On)
+	if err != nil || where == "" {
+		return err
 	}
-	if id != "" {
-		member, err := m.CanWrite(ctx, comment.Author)
-		if err == nil && member {
-			err = m.Hear(id, fmt.Sprintf("%s wrote on the %s of %s", comment.Author.Name, where, id), comment.Body)
-		}
-		if err != nil {
-			return err
-		}
+	if member, err := m.CanWrite(ctx, comment.Author); err != nil || !member {
+		return err
+	}
+	if err := m.Hear(id, comment.Author.Name+" wrote on "+where, comment.Body); err != nil {
+		return err
 	}
 	heard := append(slices.Clone(m.memo.Heard), comment.ID)
 	m.memo.Heard = heard[max(len(heard)-heardKept, 0):]
 	return m.saveMemo()
+}
+
+// subjectOf returns the name of a thread of the team's, and its story if it has one.
+func (m *Mirror) subjectOf(thread forge.Thread) (id board.ID, name string, err error) {
+	switch id := m.byNumber[thread.Number]; {
+	case thread == forge.Thread{Number: m.memo.MainRequest, IsRequest: true}:
+		return "", "the merge request of the team's work", nil
+	case !thread.IsRequest && id == "":
+		return "", "", nil
+	case !thread.IsRequest:
+		return id, "the issue of " + string(id), nil
+	}
+	for id, l := range m.links {
+		if l.Request == thread.Number {
+			return id, "the merge request of " + string(id), nil
+		}
+	}
+	works, err := project.WorkFacts.All(m.Ledger)
+	for id, work := range works {
+		if work.Request.Number == thread.Number {
+			return id, "the merge request of " + string(id), nil
+		}
+	}
+	return "", "", err
 }
 
 // Hear makes a member's words on a story a person's mail to the PM, and a note for the story's next prompts.
@@ -139,7 +146,7 @@ func (m *Mirror) Hear(id board.ID, introduction, words string) error {
 		return nil
 	}
 	message := m.Secrets.Mask(text.Line(introduction) + ":\n\n" + text.Head(words, maxComment))
-	b, err := board.Load(m.Home.Board())
+	b, err := m.Boards.Load(m.Home.Board())
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package mirror
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,11 +41,35 @@ func (m *Mirror) pushStories(ctx context.Context, v *state.View, scope Scope) er
 		if err := m.pushIssue(ctx, story); err != nil {
 			return fmt.Errorf("write the issue of %s: %w", story.ID, err)
 		}
-		if err := m.pushCard(ctx, story); err != nil {
+		if err := m.onIssue(ctx, story, func() error { return m.pushCard(ctx, story) }); err != nil {
 			return fmt.Errorf("place %s on the project board: %w", story.ID, err)
 		}
 	}
 	return nil
+}
+
+// onIssue makes a write to a story's issue, and if that has been deleted, to a new one.
+func (m *Mirror) onIssue(ctx context.Context, story board.Story, write func() error) error {
+	if err := write(); !errors.Is(err, forge.ErrGone) {
+		return err
+	}
+	if err := m.reissue(ctx, story); err != nil {
+		return err
+	}
+	return write()
+}
+
+func (m *Mirror) reissue(ctx context.Context, story board.Story) error {
+	gone := m.links[story.ID]
+	if err := m.saveLink(story.ID, link{}); err != nil {
+		return err
+	}
+	if err := m.pushIssue(ctx, story); err != nil {
+		return err
+	}
+	l := m.links[story.ID]
+	l.Request, l.Remarks = gone.Request, gone.Remarks
+	return m.saveLink(story.ID, l)
 }
 
 func (m *Mirror) isCurrent(story board.Story) bool {
@@ -85,7 +108,7 @@ func (m *Mirror) pushIssue(ctx context.Context, story board.Story) error {
 		}
 		m.writes++
 		if _, err := m.Forge.EditIssue(ctx, l.Number, edit); errors.Is(err, forge.ErrGone) {
-			return cmp.Or(m.saveLink(story.ID, link{}), m.pushIssue(ctx, story))
+			return m.reissue(ctx, story)
 		} else if err != nil {
 			return err
 		}

@@ -116,11 +116,12 @@ func (m *Mirror) tendRequests(ctx context.Context, v *state.View) error {
 		return err
 	}
 	if ahead {
-		_, err := m.openUnless(ctx, open, forge.Request{Source: string(workspace.Main()), Target: string(workspace.Follows()), Title: "The team's work",
+		request, err := m.openUnless(ctx, open, forge.Request{Source: string(workspace.Main()), Target: string(workspace.Follows()), Title: "The team's work",
 			Body: marked("Every story that lands is added here. Merge it whenever you like; aiteam never does.", "main")})
 		if err != nil {
 			return err
 		}
+		m.memo.MainRequest = request.Number
 	}
 	for _, request := range open {
 		if isAbandoned(v, request) {

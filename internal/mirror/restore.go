@@ -9,15 +9,16 @@ import (
 	"aiteam/internal/board"
 	"aiteam/internal/forge"
 	"aiteam/internal/setup"
+	"aiteam/internal/state"
 )
 
 // Restore puts on the board every story that an issue shows and the board lacks, and returns their ids.
 func (m *Mirror) Restore(ctx context.Context) (back []board.ID, err error) {
-	issues, err := m.storyIssues(ctx)
+	b, err := m.Boards.Load(m.Home.Board())
 	if err != nil {
 		return nil, err
 	}
-	b, err := board.Load(m.Home.Board())
+	issues, err := m.storyIssues(ctx, b)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +43,7 @@ func (m *Mirror) Restore(ctx context.Context) (back []board.ID, err error) {
 }
 
 // storyIssues returns one issue for each story, in the order of their ids.
-func (m *Mirror) storyIssues(ctx context.Context) (ours []forge.Issue, err error) {
+func (m *Mirror) storyIssues(ctx context.Context, b *board.Board) (ours []forge.Issue, err error) {
 	err = m.Do(func() error {
 		if err := m.Describe(ctx); err != nil {
 			return err
@@ -58,7 +59,7 @@ func (m *Mirror) storyIssues(ctx context.Context) (ours []forge.Issue, err error
 		found := map[board.ID]bool{}
 		for _, issue := range all.Issues {
 			h := &history{ctx: ctx, mirror: m, issue: issue.Number}
-			if id := cmp.Or(m.byNumber[issue.Number], idIn(issue.Title)); id != "" && !found[id] && h.isTrusted(issue) {
+			if id := cmp.Or(m.byNumber[issue.Number], storyIn(b, issue)); id != "" && !found[id] && h.isTrusted(issue) {
 				found[id], m.byNumber[issue.Number], ours = true, id, append(ours, issue)
 			}
 			if h.err != nil {
@@ -90,6 +91,9 @@ func (m *Mirror) restored(issue forge.Issue) board.Story {
 		story.Status = board.Cancelled
 	case !issue.Open:
 		story.Status = board.Done
+	}
+	if !story.Status.Closed() && story.Description == state.Withheld(story).Description {
+		story.Status, story.Reason = board.Blocked, "Its details were never in its issue. Describe the flaw here, or cancel it and run an audit."
 	}
 	if story.Status != board.Todo {
 		story.Place = board.Sprint

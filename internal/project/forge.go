@@ -17,8 +17,16 @@ import (
 const ForgeFacts ledger.Facts[string, forge.Project] = "forge"
 
 // OpenForge returns the adapter of the home's forge, which must be set. It makes no request.
-func (p *Project) OpenForge() (forge.Forge, error) {
+func (p *Project) OpenForge() (forge.Forge, error) { return p.openForge(p.Config.Forge) }
+
+// OpenForgeAsApprover is OpenForge with the second account's token in place of the first's.
+func (p *Project) OpenForgeAsApprover() (forge.Forge, error) {
 	set := p.Config.Forge
+	set.Token, set.ApproverToken = set.ApproverToken, ""
+	return p.openForge(set)
+}
+
+func (p *Project) openForge(set config.Forge) (forge.Forge, error) {
 	open, pace := gitea.New, gitea.Pace
 	switch set.Kind {
 	case config.GitLab:

@@ -1,0 +1,7 @@
+//go:build soak
+
+package main
+
+import "testing"
+
+func TestSoakForgeScripts(t *testing.T) { runForgeScriptsIn(t, "forge/soak", fakeGitHub()) }
