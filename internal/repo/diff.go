@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,6 +67,11 @@ func (r *Repo) Diff(ctx context.Context, from, to Tree) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
+	changes, err := r.diffs.get([2]Tree{from, to}, func() ([]Change, error) { return r.diff(ctx, from, to) })
+	return slices.Clone(changes), err
+}
+
+func (r *Repo) diff(ctx context.Context, from, to Tree) ([]Change, error) {
 	// git takes attributes from the work tree and the index, so it gets ones that have none.
 	g := r.local.in(r.gitDir, r.ownFile("")).env("GIT_INDEX_FILE="+r.ownFile("no-index")).
 		with("core.bigFileThreshold", strconv.Itoa(maxDiffedFile))

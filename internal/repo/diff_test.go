@@ -11,7 +11,7 @@ func (h *home) changesOf(script string) []Change {
 
 func withoutPatches(changes []Change) []Change {
 	for i := range changes {
-		changes[i].Patch = ""
+		changes[i].Patch, changes[i].Blob = "", ""
 	}
 	return changes
 }

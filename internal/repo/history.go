@@ -70,7 +70,9 @@ func (r *Repo) isAtOrBefore(tip, c Commit) (bool, error) {
 
 // MergeBase returns the newest common ancestor of two commits, or "" if they have none.
 func (r *Repo) MergeBase(ctx context.Context, a, b Commit) (Commit, error) {
-	base, err := r.local.read(ctx, "merge-base", "--end-of-options", string(a), string(b))
+	base, err := r.bases.get([2]Commit{a, b}, func() (string, error) {
+		return r.local.read(ctx, "merge-base", "--end-of-options", string(a), string(b))
+	})
 	if answeredNo(err) {
 		return "", nil
 	}
@@ -79,7 +81,9 @@ func (r *Repo) MergeBase(ctx context.Context, a, b Commit) (Commit, error) {
 
 // Files returns the paths in a tree, in order.
 func (r *Repo) Files(ctx context.Context, t Tree) ([]string, error) {
-	out, err := r.local.read(ctx, "ls-tree", "-r", "-z", "--name-only", "--end-of-options", string(t))
+	out, err := r.lists.get(t, func() (string, error) {
+		return r.local.read(ctx, "ls-tree", "-r", "-z", "--name-only", "--end-of-options", string(t))
+	})
 	return records(out), err
 }
 

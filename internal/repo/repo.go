@@ -75,6 +75,10 @@ type Repo struct {
 	brought bool
 	remote  remote
 
+	bases memo[[2]Commit, string]
+	diffs memo[[2]Tree, []Change]
+	lists memo[Tree, string]
+
 	moving  sync.Mutex // held while main changes
 	sparing sync.Mutex // held while the spare worktree changes hands
 }
