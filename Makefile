@@ -6,7 +6,7 @@ TOOLS ?= $(or $(TMPDIR),/tmp)/aiteam-tools-$(shell id -u)
 CLAUDE_BIN := $(TOOLS)/claude-$(CLAUDE_VERSION)/node_modules/.bin
 GITEA := $(or $(shell command -v gitea),$(TOOLS)/gitea/bin/gitea)
 OCTOKIT := $(TOOLS)/octokit/node_modules
-LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
+GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 PREFIX ?= $(HOME)/.local
 
 # The tests start the program many times, and by default each start would sleep for a second as it ends.
@@ -42,9 +42,9 @@ soak: ## a crash at every durable write, and 1,000 cycles with faults
 bench: build $(CLAUDE_BIN)/claude ## every figure of docs/performance.md beside its target, or ONLY=idle,story; needs Linux, npm and python3
 	PATH="$(CLAUDE_BIN):$$PATH" go run ./internal/bench -only "$(ONLY)"
 
-lint: $(LINT)
+lint: $(GOLANGCI_LINT)
 	go vet -tags real,soak ./...
-	"$(LINT)" run
+	"$(GOLANGCI_LINT)" run
 
 $(CLAUDE_BIN)/claude:
 	npm install --no-audit --no-fund --prefix "$(TOOLS)/claude-$(CLAUDE_VERSION)" @anthropic-ai/claude-code@$(CLAUDE_VERSION)
