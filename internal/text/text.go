@@ -109,8 +109,12 @@ func Shorten(s string, n int) string {
 
 // Digest returns a short fingerprint of the parts.
 func Digest(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:8])
+	hash, separator := sha256.New(), ""
+	for _, part := range parts {
+		fmt.Fprint(hash, separator, part)
+		separator = "\x00"
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
 // Count writes a number with its noun: 1 story, 2 stories.
