@@ -17,10 +17,11 @@ func TestInertTextDoesNothingAndComesBack(t *testing.T) {
 		"https://example.com/issues/7", "<!--", "<", "&#64;", "all", ":", " ", " ", "        ", "\n", "\n", "\t", "\r", "```", "é"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 10_000 {
-		var words string
+		var built strings.Builder
 		for range random.IntN(10) {
-			words += pieces[random.IntN(len(pieces))]
+			built.WriteString(pieces[random.IntN(len(pieces))])
 		}
+		words := built.String()
 		inert := forge.Inert(words)
 		if found := acts.FindString(inert); found != "" {
 			t.Fatalf("Inert(%q) = %q, which holds %q", words, inert, found)

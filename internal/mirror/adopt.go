@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -127,9 +128,7 @@ func (m *Mirror) adopt(ctx context.Context, b *board.Board, issues []forge.Issue
 	if err != nil {
 		return err
 	}
-	for id, l := range added {
-		m.links[id] = l
-	}
+	maps.Copy(m.links, added)
 	return m.finishAdding(ctx)
 }
 

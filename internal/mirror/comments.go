@@ -106,14 +106,14 @@ func (m *Mirror) tell(step ledger.Step, detail state.Detail) string {
 	if step.Role != "" {
 		who = m.Config.Roles[step.Role].Name + ", " + step.Duty
 	}
-	words := fmt.Sprintf("**%s: %s.** %s", who, step.Verdict, text.Shorten(step.Summary, entryLength))
+	items := []string{fmt.Sprintf("**%s: %s.** %s", who, step.Verdict, text.Shorten(step.Summary, entryLength))}
 	for _, finding := range detail.Findings {
-		words += "\n- " + text.Shorten(finding.String(), entryLength)
+		items = append(items, text.Shorten(finding.String(), entryLength))
 	}
 	for _, letter := range detail.Letters {
-		words += "\n- To " + letter.To + ": " + text.Shorten(letter.Text, entryLength)
+		items = append(items, "To "+letter.To+": "+text.Shorten(letter.Text, entryLength))
 	}
-	return words
+	return strings.Join(items, "\n- ")
 }
 
 func (m *Mirror) comment(ctx context.Context, id board.ID, entries []entry) error {
