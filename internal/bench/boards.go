@@ -47,11 +47,11 @@ func (s *site) withBoard(stories int, status string) *site {
 
 // addWork puts stories into the sprint, numbered from first.
 func (s *site) addWork(first, count int) *site {
-	sprint := string(must(os.ReadFile(filepath.Join(s.dir, "board", "sprint.md"))))
-	for number := first; number < first+count; number++ {
-		sprint += "\n" + storyText(number, "TODO")
+	parts := []string{string(must(os.ReadFile(filepath.Join(s.dir, "board", "sprint.md"))))}
+	for i := range count {
+		parts = append(parts, storyText(first+i, "TODO"))
 	}
-	s.write("board/sprint.md", sprint)
+	s.write("board/sprint.md", strings.Join(parts, "\n"))
 	return s
 }
 

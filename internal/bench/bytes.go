@@ -1,10 +1,13 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 
@@ -43,6 +46,7 @@ func requestBytes(b *bench) {
 		}
 		work := fmt.Sprintf("Brief to %d on main in 1 cycle: ", c.stories)
 		b.atMost(work+"first-request bytes a story", first/c.stories, c.limit)
+		b.note("  of these, the CLI's tools and preamble, and the schema", sprintf("%d", (first-s.promptChars())/c.stories))
 		b.atLeast("  fewer than OpenSepia in this run", ratio(theirCall*openSepiaCalls*c.theirCycles, first), c.fewer)
 		b.note(fmt.Sprintf("  all %d requests of its %d turns, bytes a story", requests.Load(), len(stage.Calls())), sprintf("%d", int(all.Load())/c.stories))
 
@@ -50,6 +54,20 @@ func requestBytes(b *bench) {
 		s.idle()
 		b.atMost("  requests in the next cycle, which is idle", int(requests.Load()), 0)
 	}
+}
+
+// promptChars sums the system prompts and prompts of the last cycle.
+func (s *site) promptChars() (sum int) {
+	var record struct {
+		Agents []struct {
+			Chars int `json:"context_chars"`
+		} `json:"agents"`
+	}
+	check(json.Unmarshal(must(os.ReadFile(filepath.Join(s.dir, "logs", "runs", "latest.json"))), &record))
+	for _, turn := range record.Agents {
+		sum += turn.Chars
+	}
+	return sum
 }
 
 func (s *site) serve(model http.Handler) *httptest.Server {

@@ -5,18 +5,23 @@ import (
 	"time"
 )
 
-// An OpenSepia cycle on 1,000 stories takes the CPU time of this many starts of Python with these imports.
+// An OpenSepia cycle on 1,000 stories took openSepiaCycle on the machine where the targets were set,
+// which was the CPU time of openSepiaStarts starts of Python.
 const (
+	openSepiaCycle  = 280 * time.Millisecond
 	openSepiaStarts = 8.6
-	pythonImports   = "import json, re, logging, subprocess, urllib.request"
 )
+
+func (s *site) startPython() outcome {
+	return s.exec("/usr/bin/python3", "-c", "import json, re, logging, subprocess, urllib.request")
+}
 
 func idleCycle(b *bench) {
 	s := b.settled(1000)
 	// They take turns, so that both meet the same load.
 	var ours, python []time.Duration
 	for range 31 {
-		ours, python = append(ours, s.idle().cpu), append(python, s.exec("/usr/bin/python3", "-c", pythonImports).cpu)
+		ours, python = append(ours, s.idle().cpu), append(python, s.startPython().cpu)
 	}
 	theirs := time.Duration(openSepiaStarts * float64(median(python)))
 	b.note("CPU of an idle cycle at 1,000 stories", ms(median(ours)))
@@ -28,11 +33,15 @@ func idleCycle(b *bench) {
 // storyOverhead is all that a cycle costs when agents and checks cost next to nothing.
 func storyOverhead(b *bench) {
 	const stories, limit = 12, 250 * time.Millisecond
-	small := b.withRepository(100).addWork(11, stories).land(stories)
-	b.add("CPU a landed story, 100 files", ms(small.cpu/stories), "at most "+ms(limit), small.cpu/stories <= limit)
+	s := b.withRepository(100).addWork(11, stories)
+	small := s.land(stories)
+	slowness := openSepiaStarts * ratio(medianCPU(15, s.startPython), openSepiaCycle)
+	calibrated := time.Duration(float64(small.cpu/stories) / slowness)
+	b.note("CPU a landed story, 100 files", ms(small.cpu/stories))
+	b.add(sprintf("  calibrated: Python takes %.2fx as long here", slowness), ms(calibrated), "at most "+ms(limit), calibrated <= limit)
 	b.note("  elapsed, with waits for the disk", ms(small.wall/stories))
 
-	s := b.withRepository(50_000)
+	s = b.withRepository(50_000)
 	first, later := s.addWork(11, 1).land(1), s.addWork(12, 2).land(2)
 	b.add("CPU a landed story, 50,000 files", ms(later.cpu/2), "at most 12x for each 10x", ratio(later.cpu/2, small.cpu/stories) <= allowedGrowth(500))
 	b.note("  elapsed", ms(later.wall/2))

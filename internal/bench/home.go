@@ -6,10 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"aiteam/internal/text"
 )
 
 //go:embed agent.sh
@@ -77,7 +80,8 @@ func (s *site) run(args ...string) outcome { return s.exec(s.aiteam, args...) }
 // land runs a cycle that must land the given number of stories.
 func (s *site) land(stories int, args ...string) outcome {
 	o := s.run(append([]string{"run", "dev-team"}, args...)...)
-	expect(strings.Count(o.output, " land STORY-") == stories, "want %d stories landed:\n%s", stories, o.output)
+	landed := len(regexp.MustCompile(` land STORY-\d+ +pass`).FindAllString(o.output, -1))
+	expect(landed == stories, "%d of %d stories landed:\n%s", landed, stories, text.Tail(o.output, 2000))
 	return o
 }
 

@@ -26,7 +26,9 @@ var providerRules = sync.OnceValue(func() (rules []providerRule) {
 	reader := viper.New()
 	reader.SetConfigType("toml")
 	mustLoad(errors.Join(reader.ReadConfig(strings.NewReader(config.DefaultConfig)), reader.Unmarshal(&file)))
-	shared, err := (&config.ViperConfig{AllowList: file.AllowList, Allowlists: file.Allowlists}).Translate()
+	withoutRules := file
+	withoutRules.Rules = nil
+	shared, err := withoutRules.Translate()
 	mustLoad(err)
 
 	// Identifiers and public keys are no secrets, and shapes.go replaces the other rules.

@@ -5,6 +5,7 @@ package standin
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -78,9 +79,7 @@ func (c Cue) defaults(call Call) Cue {
 	if call.Duty == "test" {
 		reply["evidence"] = slices.Repeat([]string{"Tried it and saw it work."}, 6)
 	}
-	for field, value := range c.Reply {
-		reply[field] = value
-	}
+	maps.Copy(reply, c.Reply)
 	c.Reply = reply
 	return c
 }
