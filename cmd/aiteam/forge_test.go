@@ -191,6 +191,8 @@ func cmdForge(ts *testscript.TestScript, _ bool, args []string) {
 	case "delete":
 		issue := forge.Thread{Number: v.issue(ts, args[0]).Number}
 		ts.Check(v.World.(fake).With(func(store *forgetest.Store) error { store.Delete(issue); return nil }))
+	case "confidential":
+		v.World.(*gitlabtest.Server).Arrange(func(_ *forgetest.Store, extras *gitlabtest.Extras) { extras.Confidential = true })
 	case "column":
 		fmt.Fprintln(out, v.World.(*githubtest.Server).Column(v.issue(ts, args[0]).Number))
 	default:

@@ -121,6 +121,8 @@ type Issue struct {
 	Open        bool
 	Labels      []string
 	Author      User
+	// Confidential means that only members can read it, even on a public project.
+	Confidential bool
 }
 
 // IssueEdit changes what is not nil, and leaves alone the labels that it does not name.
@@ -166,6 +168,8 @@ type Comment struct {
 	On     Thread
 	Author User
 	Body   string
+	// Confidential is as for an Issue.
+	Confidential bool
 }
 
 // Request is a merge request, or pull request.

@@ -36,6 +36,10 @@ func (m *Mirror) takeUnlinked(ctx context.Context, b *board.Board, issues []forg
 	for _, issue := range issues {
 		h := &history{ctx: ctx, mirror: m, issue: issue.Number}
 		id := storyIn(b, issue)
+		secret, err := m.isSecret(ctx, issue.Confidential && issue.Open)
+		if err != nil {
+			return err
+		}
 		switch {
 		case markOf(issue.Body) == alertLabel:
 			if issue.Open && h.isMember(issue.Author) {
@@ -50,10 +54,16 @@ func (m *Mirror) takeUnlinked(ctx context.Context, b *board.Board, issues []forg
 			prefix, digits, _ := strings.Cut(string(id), "-")
 			number, _ := strconv.Atoi(digits)
 			highest[prefix] = max(highest[prefix], min(number, 1<<30))
+		case secret:
+			if h.isLabelled(issue) && h.err == nil {
+				h.err = m.decline(ctx, issue, "This issue is confidential and the project is public, so a merge request would give it away. "+
+					"Add it with `aiteam story add --bug --area security`, whose details are never posted.")
+			}
 		case h.isWanted(issue, onBoard[issue.Number]):
 			wanted = append(wanted, issue)
 		case h.isLabelled(issue) && h.err == nil:
-			h.err = m.decline(ctx, issue)
+			h.err = m.decline(ctx, issue, "This issue may have been edited, by someone without write access, "+
+				"after it was labelled. Read it again, and label it `"+todoLabel+"` once more to make it a story.")
 		}
 		if h.err != nil {
 			return h.err
@@ -90,13 +100,12 @@ func (h *history) isWanted(issue forge.Issue, card forge.Card) bool {
 }
 
 // decline tells a member why their label made no story. Taking the label off first has that said at most once.
-func (m *Mirror) decline(ctx context.Context, issue forge.Issue) error {
+func (m *Mirror) decline(ctx context.Context, issue forge.Issue, why string) error {
 	m.writes++
 	if _, err := m.Forge.EditIssue(ctx, issue.Number, forge.IssueEdit{RemoveLabels: []string{todoLabel}}); err != nil {
 		return err
 	}
-	return m.Forge.Comment(ctx, forge.Thread{Number: issue.Number}, marked("This issue may have been edited, by someone without write access, "+
-		"after it was labelled. Read it again, and label it `"+todoLabel+"` once more to make it a story.", "declined"))
+	return m.Forge.Comment(ctx, forge.Thread{Number: issue.Number}, marked(why, "declined"))
 }
 
 // adopt makes stories of issues. All get their ids first, since they may depend on each other, and

@@ -3,6 +3,7 @@ package mirror
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -108,7 +109,13 @@ func (m *Mirror) takeComment(ctx context.Context, comment forge.Comment) error {
 	if member, err := m.CanWrite(ctx, comment.Author); err != nil || !member {
 		return err
 	}
-	if err := m.Hear(id, comment.Author.Name+" wrote on "+where, comment.Body); err != nil {
+	secret, err := m.isSecret(ctx, comment.Confidential)
+	if secret {
+		m.Note(fmt.Sprintf("An internal note on %s is not passed on, because the project is public.", where))
+	} else if err == nil {
+		err = m.Hear(id, comment.Author.Name+" wrote on "+where, comment.Body)
+	}
+	if err != nil {
 		return err
 	}
 	heard := append(slices.Clone(m.memo.Heard), comment.ID)
@@ -161,4 +168,13 @@ func (m *Mirror) Hear(id board.ID, introduction, words string) error {
 	}
 	m.Note(introduction + ".")
 	return m.Boxes.Send("pm", message, m.Clock.Now())
+}
+
+// isSecret reports whether confidential words must be kept from the team, which answers in the open.
+func (m *Mirror) isSecret(ctx context.Context, confidential bool) (bool, error) {
+	if !confidential {
+		return false, nil
+	}
+	err := m.Describe(ctx)
+	return m.onForge.Public, err
 }

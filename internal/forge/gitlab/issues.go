@@ -10,7 +10,8 @@ import (
 )
 
 func issueOf(issue *gl.Issue) forge.Issue {
-	result := forge.Issue{Number: issue.IID, Title: issue.Title, Body: issue.Description, Open: issue.State == "opened", Labels: issue.Labels}
+	result := forge.Issue{Number: issue.IID, Title: issue.Title, Body: issue.Description, Open: issue.State == "opened", Labels: issue.Labels,
+		Confidential: issue.Confidential}
 	if issue.Author != nil {
 		result.Author = userOf(issue.Author.ID, issue.Author.Username)
 	}

@@ -22,7 +22,7 @@ func authorOf(note *gl.Note) forge.User { return userOf(note.Author.ID, note.Aut
 func isInline(note *gl.Note) bool { return note.Type == gl.DiffNote || note.Type == gl.LegacyDiffNote }
 
 func commentOf(on forge.Thread, note *gl.Note) forge.Comment {
-	return forge.Comment{ID: strconv.Itoa(note.ID), On: on, Author: authorOf(note), Body: note.Body}
+	return forge.Comment{ID: strconv.Itoa(note.ID), On: on, Author: authorOf(note), Body: note.Body, Confidential: note.Internal || note.Confidential}
 }
 
 func (a *adapter) Comment(ctx context.Context, on forge.Thread, body string) error {

@@ -21,16 +21,17 @@ func tooLong(text string, limit int) bool { return utf8.RuneCountInString(text) 
 
 // itemView is an issue, and the start of a merge request.
 type itemView struct {
-	ID          int64     `json:"id"`
-	IID         int       `json:"iid"`
-	Title       string    `json:"title"`
-	Description string    `json:"description"`
-	State       string    `json:"state"`
-	Labels      []string  `json:"labels"`
-	Author      user      `json:"author"`
-	CreatedAt   time.Time `json:"created_at"`
-	UpdatedAt   time.Time `json:"updated_at"`
-	MovedToID   *int      `json:"moved_to_id"`
+	ID           int64     `json:"id"`
+	IID          int       `json:"iid"`
+	Title        string    `json:"title"`
+	Description  string    `json:"description"`
+	State        string    `json:"state"`
+	Labels       []string  `json:"labels"`
+	Author       user      `json:"author"`
+	CreatedAt    time.Time `json:"created_at"`
+	UpdatedAt    time.Time `json:"updated_at"`
+	MovedToID    *int      `json:"moved_to_id"`
+	Confidential bool      `json:"confidential"`
 }
 
 func stateOf(item *forgetest.Item) string {
@@ -49,6 +50,7 @@ func (a *api) viewOf(item *forgetest.Item) any {
 	if item.IsRequest {
 		return a.requestViewOf(item, view)
 	}
+	view.Confidential = a.Confidential
 	if a.Moved[item.Number] {
 		view.MovedToID = new(1)
 	}

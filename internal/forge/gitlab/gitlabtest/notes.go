@@ -20,6 +20,7 @@ type note struct {
 	Author       user      `json:"author"`
 	CreatedAt    time.Time `json:"created_at"`
 	System       bool      `json:"system"`
+	Internal     bool      `json:"internal"`
 	NoteableType string    `json:"noteable_type"`
 	NoteableIID  int       `json:"noteable_iid"`
 	Position     *position `json:"position,omitempty"`
@@ -51,7 +52,9 @@ func noteOf(item *forgetest.Item, from forgetest.Note, system bool) note {
 func (a *api) notesOf(item *forgetest.Item) []note {
 	var notes []note
 	for _, comment := range item.Notes {
-		notes = append(notes, noteOf(item, *comment, false))
+		view := noteOf(item, *comment, false)
+		view.Internal = a.Confidential
+		notes = append(notes, view)
 	}
 	for _, extra := range a.SystemNotes[item.Thread] {
 		notes = append(notes, noteOf(item, extra, true))

@@ -27,6 +27,8 @@ type Extras struct {
 	// Internal lets every account read the project.
 	Internal bool
 	Boards   []*Board
+	// Confidential makes every issue confidential, and every comment an internal note.
+	Confidential bool
 	// Moved holds the issues that have gone to another project.
 	Moved map[int]bool
 	// MergeStatus overrides the detailed_merge_status of merge requests, by number.
