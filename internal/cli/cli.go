@@ -43,6 +43,7 @@ type app struct {
 func Main(now clock.Clock) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends it at once, which is as safe as any crash
 	a := &app{system: project.System{Environ: os.Environ(), Clock: now}, in: os.Stdin, out: os.Stdout}
 	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && os.Getenv("TERM") != "dumb" {
 		a.width = width

@@ -15,7 +15,6 @@ import (
 	"aiteam/internal/home"
 	"aiteam/internal/job"
 	"aiteam/internal/ledger"
-	"aiteam/internal/mirror"
 	"aiteam/internal/project"
 	"aiteam/internal/state"
 )
@@ -80,16 +79,7 @@ type cycle struct {
 	// announced means that the cycle got as far as its alerts.
 	announced bool
 
-	// mirror is nil without a forge. mirrored is its last sync, and unmirrored means that a step has come since.
-	mirror                  *mirror.Mirror
-	mirrored                time.Time
-	unmirrored, finalMirror bool
-	// forgeErr and gitErr are why the forge and the remote were last out of reach.
-	forgeErr, gitErr error
-	waits            map[state.Subject]wait
-	sawNoCI          bool
-	// forgeHindered means that the forge has failed a step, which no sync that works makes up for.
-	forgeHindered bool
+	remote
 }
 
 // Run runs one cycle. If another is running, it waits its turn; see home.ErrQueued.
@@ -100,7 +90,7 @@ func run(ctx context.Context, o Options, queue string) (Result, error) {
 	announced := false
 	err := locked(ctx, o, queue, func(c *cycle) error {
 		err := c.work(ctx)
-		err = c.finish(context.WithoutCancel(ctx), errors.Join(append(c.failures, err)...))
+		err = c.finish(ctx, errors.Join(append(c.failures, err)...))
 		result, announced = c.result, c.announced
 		return err
 	})
@@ -140,7 +130,8 @@ func open(o Options) (*cycle, error) {
 		return nil, err
 	}
 	c := &cycle{Project: p, tier: o.Tier, progress: o.Progress, started: p.Clock.Now(), ended: make(chan ending),
-		resting: map[state.Subject]bool{}, taken: map[state.Subject]int{}, onMain: map[string]gate.Result{}, waits: map[state.Subject]wait{}}
+		resting: map[state.Subject]bool{}, taken: map[state.Subject]int{}, onMain: map[string]gate.Result{},
+		remote: remote{waits: map[state.Subject]wait{}}}
 	p.Config.Limits.Parallel = cmp.Or(o.Parallel, p.Config.Limits.Parallel)
 	c.crew, err = p.Config.Crew(o.Mode)
 	if err = errors.Join(err, p.Config.CheckTier(o.Tier)); err != nil {

@@ -27,6 +27,21 @@ const (
 	forgeTrouble = "forge"
 )
 
+// remote is what a cycle has learned of its git remote and its forge.
+type remote struct {
+	// mirror is nil without a forge.
+	mirror *mirror.Mirror
+	// mirrored is the last sync. unmirrored means that a step has come since, and finalMirror that it did all that a cycle must.
+	mirrored                time.Time
+	unmirrored, finalMirror bool
+	// forgeErr and gitErr are why the forge and the remote were last out of reach.
+	forgeErr, gitErr error
+	// forgeHindered means that the forge has failed a step, which no sync that works makes up for.
+	forgeHindered bool
+	waits         map[state.Subject]wait
+	sawNoCI       bool
+}
+
 // Sync brings main, the board and the forge into step, and calls no model.
 func Sync(ctx context.Context, o Options) (webURL string, err error) {
 	err = locked(ctx, o, "-sync", func(c *cycle) error {
@@ -150,8 +165,12 @@ func (c *cycle) forgeIs(failure error) error {
 
 // mirrorAtLast tells the forge how the cycle has ended. An idle one has looked already, unless it began to fail.
 func (c *cycle) mirrorAtLast(ctx context.Context, failure error) error {
-	if c.mirror == nil || c.finalMirror && c.run.ID == 0 && failure == nil || errors.Is(failure, context.Canceled) || c.forgeErr != nil && c.run.ID == 0 {
+	idle := c.run.ID == 0
+	if c.mirror == nil || ctx.Err() != nil || idle && (c.forgeErr != nil || c.finalMirror && failure == nil) {
 		return nil
 	}
-	return c.syncForge(ctx, mirror.Scope{Final: true, Until: c.Clock.Now().Add(mirrorAtEnd)})
+	if err := c.syncForge(ctx, mirror.Scope{Final: true, Until: c.Clock.Now().Add(mirrorAtEnd)}); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil // the next sync goes on from there
 }

@@ -43,6 +43,7 @@ func (c *cycle) finish(ctx context.Context, failure error) error {
 	if err := errors.Join(c.closeCutOff(), c.noteFailure(failure), c.mirrorAtLast(ctx, failure)); err != nil {
 		return errors.Join(failure, err)
 	}
+	ctx = context.WithoutCancel(ctx)
 	v, err := c.watchedView(ctx)
 	if err != nil {
 		return errors.Join(failure, c.announceUnreadable(ctx, failure, err))

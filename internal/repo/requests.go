@@ -10,21 +10,6 @@ func LandingMessage(story string, head Commit, message string) string {
 	return fmt.Sprintf("%s\n\n%s%s\n%s%s", neutralise(message), storyTrailer, story, headTrailer, head)
 }
 
-// Refresh makes main and the remote's main the same. Unlike Sync, it leaves the user's branch alone.
-func (r *Repo) Refresh(ctx context.Context) error {
-	r.moving.Lock()
-	defer r.moving.Unlock()
-	if err := r.fetch(ctx); err != nil {
-		return err
-	}
-	return r.racingOthers(ctx, func() error {
-		if err := r.catchUp(ctx); err != nil {
-			return err
-		}
-		return r.publish(ctx)
-	})
-}
-
 // FetchBranch returns where a story's branch is on the remote, or "" if it is not there.
 func (r *Repo) FetchBranch(ctx context.Context, b Branch) (Commit, error) {
 	if err := r.fetchBranches(ctx, b); err != nil {

@@ -11,7 +11,14 @@ import (
 const pushAttempts = 3
 
 // Sync fetches, brings the remote's main and the user's branch into main, and pushes main if it is ahead.
-func (r *Repo) Sync(ctx context.Context) error {
+func (r *Repo) Sync(ctx context.Context) error { return r.sync(ctx, r.follow) }
+
+// Refresh makes main and the remote's main the same. Unlike Sync, it leaves the user's branch alone.
+func (r *Repo) Refresh(ctx context.Context) error {
+	return r.sync(ctx, func(context.Context) error { return nil })
+}
+
+func (r *Repo) sync(ctx context.Context, follow func(context.Context) error) error {
 	r.moving.Lock()
 	defer r.moving.Unlock()
 	if err := r.fetch(ctx); err != nil {
@@ -22,7 +29,7 @@ func (r *Repo) Sync(ctx context.Context) error {
 			return err
 		}
 		// A conflict with the user's branch is no reason to hold back what main has.
-		followErr := r.follow(ctx)
+		followErr := follow(ctx)
 		return cmp.Or(r.publish(ctx), followErr)
 	})
 }

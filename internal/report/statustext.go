@@ -140,7 +140,7 @@ func StepLine(step ledger.Step) string {
 	case verdict == string(state.NoVerdict):
 		verdict = step.Cause
 	}
-	line := fmt.Sprintf("%-24s %-7s %s", label(step), verdict, text.Shorten(step.Summary, 200))
+	line := fmt.Sprintf("%-28s %-7s %s", label(step), verdict, text.Shorten(step.Summary, 200))
 	if step.Role != "" && !step.Ended.IsZero() && step.Usage.Tokens() > 0 {
 		line += fmt.Sprintf(" (%s, %s)", step.Ended.Sub(step.Started).Round(time.Second), tokens(step.Usage.Tokens()))
 	}
