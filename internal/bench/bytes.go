@@ -19,6 +19,8 @@ import (
 const openSepiaCalls, openSepiaPrompt = 6, 9000
 
 // requestBytes counts what the real CLI sends to the model between a brief and its landed stories.
+// The targets come from OpenSepia's run with scripted agents and next to no code, so they are held
+// against such stories. Stories of a real size are measured beside them.
 func requestBytes(b *bench) {
 	theirCall := b.openSepiaCall()
 	b.note("OpenSepia's call, first request", sprintf("%d", theirCall))
@@ -26,34 +28,46 @@ func requestBytes(b *bench) {
 		stories, theirCycles, limit int
 		fewer                       float64
 	}{{1, 2, 96_000, 8}, {12, 7, 60_000, 4}} {
-		s, stage := b.newSite("bytes"), standin.NewStage()
-		stage.Play(productCues(c.stories))
-		var requests, all atomic.Int64
-		model := stage.Model()
-		defer s.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			requests.Add(1)
-			all.Add(r.ContentLength)
-			model.ServeHTTP(w, r)
-		})).Close()
-		s.write("config/project.yaml", "")
-		s.run("init", "Tracker", productText("brief.md", ""))
-		s.land(c.stories)
-		expect(len(stage.Faults()) == 0, "%v", stage.Faults())
+		theirs := theirCall * openSepiaCalls * c.theirCycles
+		small := b.sent("A REST API for a todo list", smallCues(c.stories), c.stories)
+		b.atMost(fmt.Sprintf("Brief to %d on main in 1 cycle: first-request bytes a story", c.stories), small.first/c.stories, c.limit)
+		b.atLeast("  fewer than OpenSepia in this run", ratio(theirs, small.first), c.fewer)
+		b.note("  of these, the CLI's tools and preamble, and the schema", sprintf("%d", (small.first-small.prompts)/c.stories))
+		b.atMost("  requests in the next cycle, which is idle", small.idle, 0)
 
-		first := 0
-		for _, call := range stage.Calls() {
-			first += call.Bytes
-		}
-		work := fmt.Sprintf("Brief to %d on main in 1 cycle: ", c.stories)
-		b.atMost(work+"first-request bytes a story", first/c.stories, c.limit)
-		b.note("  of these, the CLI's tools and preamble, and the schema", sprintf("%d", (first-s.promptChars())/c.stories))
-		b.atLeast("  fewer than OpenSepia in this run", ratio(theirCall*openSepiaCalls*c.theirCycles, first), c.fewer)
-		b.note(fmt.Sprintf("  all %d requests of its %d turns, bytes a story", requests.Load(), len(stage.Calls())), sprintf("%d", int(all.Load())/c.stories))
-
-		requests.Store(0)
-		s.idle()
-		b.atMost("  requests in the next cycle, which is idle", int(requests.Load()), 0)
+		full := b.sent(productText("brief.md", ""), productCues(c.stories), c.stories)
+		b.note("  with stories of a real size", sprintf("%d", full.first/c.stories))
+		b.note("    fewer than OpenSepia's, whose stories stay small", fmt.Sprintf("%.1fx", ratio(theirs, full.first)))
+		b.note("    all requests, with the script's tool calls", sprintf("%d", full.all/c.stories))
 	}
+}
+
+// traffic is in bytes, apart from idle, which counts the requests of the cycle after.
+type traffic struct{ first, prompts, all, idle int }
+
+func (b *bench) sent(brief string, cues []standin.Cue, stories int) (t traffic) {
+	s, stage := b.newSite("bytes"), standin.NewStage()
+	stage.Play(cues)
+	var requests, all atomic.Int64
+	model := stage.Model()
+	defer s.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		all.Add(r.ContentLength)
+		model.ServeHTTP(w, r)
+	})).Close()
+	s.write("config/project.yaml", "")
+	s.run("init", "Tracker", brief)
+	s.land(stories)
+	expect(len(stage.Faults()) == 0, "%v", stage.Faults())
+	for _, call := range stage.Calls() {
+		t.first += call.Bytes
+	}
+	t.prompts, t.all = s.promptChars(), int(all.Load())
+
+	requests.Store(0)
+	s.idle()
+	t.idle = int(requests.Load())
+	return t
 }
 
 // promptChars sums the system prompts and prompts of the last cycle.

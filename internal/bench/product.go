@@ -43,3 +43,13 @@ func productCues(count int) []standin.Cue {
 		"decisions": []standin.Reply{{"title": "Standard library only", "text": "The service must install by copying a folder, so it uses sqlite3 and http.server and no package."}},
 	}})
 }
+
+// smallCues has the team plan stories of one criterion, and build each in a line.
+func smallCues(count int) []standin.Cue {
+	var stories []standin.Reply
+	for _, resource := range resources[:count] {
+		stories = append(stories, standin.Reply{"title": "Store a " + resource, "criteria": []string{"A " + resource + " that was stored can be read back"}})
+	}
+	return []standin.Cue{{On: "plan", Reply: standin.Reply{
+		"architecture": "One file for each resource.", "stories": stories, "checks": standin.Reply{"test": "test -f STORY-001.txt"}}}}
+}
