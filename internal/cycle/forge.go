@@ -165,8 +165,8 @@ func (c *cycle) forgeIs(failure error) error {
 
 // mirrorAtLast tells the forge how the cycle has ended. An idle one has looked already, unless it began to fail.
 func (c *cycle) mirrorAtLast(ctx context.Context, failure error) error {
-	idle := c.run.ID == 0
-	if c.mirror == nil || ctx.Err() != nil || idle && (c.forgeErr != nil || c.finalMirror && failure == nil) {
+	idle, stopped := c.run.ID == 0, errors.Is(ctx.Err(), context.Canceled)
+	if c.mirror == nil || stopped || idle && (c.forgeErr != nil || c.finalMirror && failure == nil) {
 		return nil
 	}
 	if err := c.syncForge(ctx, mirror.Scope{Final: true, Until: c.Clock.Now().Add(mirrorAtEnd)}); !errors.Is(err, context.Canceled) {
