@@ -165,12 +165,14 @@ func (c *cycle) forgeIs(failure error) error {
 
 // mirrorAtLast tells the forge how the cycle has ended. An idle one has looked already, unless it began to fail.
 func (c *cycle) mirrorAtLast(ctx context.Context, failure error) error {
-	idle, stopped := c.run.ID == 0, errors.Is(ctx.Err(), context.Canceled)
-	if c.mirror == nil || stopped || idle && (c.forgeErr != nil || c.finalMirror && failure == nil) {
+	lookedAlready := c.run.ID == 0 && (c.forgeErr != nil || c.finalMirror && failure == nil)
+	if c.mirror == nil || lookedAlready {
 		return nil
 	}
-	if err := c.syncForge(ctx, mirror.Scope{Final: true, Until: c.Clock.Now().Add(mirrorAtEnd)}); !errors.Is(err, context.Canceled) {
-		return err
+	// Once the cycle is stopped this ends at its first request, and the next sync goes on from there.
+	err := c.syncForge(ctx, mirror.Scope{Final: true, Until: c.Clock.Now().Add(mirrorAtEnd)})
+	if errors.Is(err, context.Canceled) {
+		return nil
 	}
-	return nil // the next sync goes on from there
+	return err
 }
