@@ -32,8 +32,8 @@ test: ## needs only Go and git
 test-real: $(CLAUDE_BIN)/claude $(GITEA) $(OCTOKIT) ## the real Claude Code CLI against a loopback mock, Gitea, and GitHub's API descriptions; needs npm, python3, and gitea or micromamba
 	PATH="$(CLAUDE_BIN):$$PATH:$(dir $(GITEA))" AITEAM_TEST_OCTOKIT="$(OCTOKIT)" go test -tags real -timeout 30m -run '^TestReal' ./...
 
-test-race: ## needs a C compiler
-	$(RACE) ./...
+test-race: ## needs a C compiler; leaves out the longest runs that take one step at a time
+	$(RACE) -skip '^Test(FiftyCycles|GitLabScripts|ADisturbedCycle)' ./...
 	$(RACE) -tags soak -run '^TestSoakInParallel' ./cmd/aiteam -soak.cycles 100
 
 soak: ## a crash at every durable write, and 1,000 cycles with faults
