@@ -47,11 +47,13 @@ func (p pull) neutral() forge.Request {
 func (g *gitea) pullPath(number int) string { return fmt.Sprintf("%s/pulls/%d", g.repo, number) }
 
 func (g *gitea) OpenRequests(ctx context.Context) ([]forge.Request, error) {
-	pulls, err := list[pull](ctx, g.api, g.repo+"/pulls?state=open&sort=oldest")
+	path := g.repo + "/pulls?state=open&sort=oldest"
+	pulls, err := list[pull](ctx, g.api, path)
 	if status(err) == http.StatusNotFound { // as it is for a project without a commit
 		if repo, err := get[repository](ctx, g.api, g.repo); err != nil || repo.Empty {
 			return nil, g.orNoProject(err)
 		}
+		pulls, err = list[pull](ctx, g.api, path) // it may have taken in its first push between the two
 	}
 	var own []forge.Request
 	for _, pull := range pulls.items {
