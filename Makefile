@@ -34,7 +34,7 @@ test-real: $(CLAUDE_BIN)/claude $(GITEA) $(OCTOKIT) ## the real Claude Code CLI 
 
 test-race: ## needs a C compiler; leaves out the longest runs that take one step at a time
 	$(RACE) -skip '^Test(FiftyCycles|GitLabScripts|ADisturbedCycle)' ./...
-	$(RACE) -tags soak -run '^TestSoakInParallel' ./cmd/aiteam -soak.cycles 100
+	$(RACE) -tags soak -run '^TestSoakInParallel' ./cmd/aiteam -soak.cycles 200
 
 soak: ## a crash at every durable write, and 1,000 cycles with faults
 	go test -tags soak -run '^TestSoak' -timeout 60m ./...

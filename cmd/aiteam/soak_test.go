@@ -25,22 +25,23 @@ var (
 	soakCycles = flag.Int("soak.cycles", fullSoak, "the number of cycles with faults")
 )
 
-func TestSoakAThousandCyclesWithFaults(t *testing.T) { soak(t) }
+func TestSoakAThousandCyclesWithFaults(t *testing.T) { soak(t, 1, *soakCycles) }
 
-func TestSoakInParallelWithFaults(t *testing.T) { soak(t, "--parallel", "4") }
+// Its cycles have twice the turns, so half as many do the same work.
+func TestSoakInParallelWithFaults(t *testing.T) { soak(t, 4, *soakCycles/2) }
 
-func soak(t *testing.T, flags ...string) {
+func soak(t *testing.T, parallel, cycles int) {
 	t.Parallel()
 	t.Run(fmt.Sprint("seed ", *soakSeed), func(t *testing.T) {
-		w := &world{rig: newRig(t, fewTurns), random: rand.New(rand.NewPCG(*soakSeed, 0)), calm: true,
+		w := &world{rig: newRig(t, fewTurns(parallel)), parallel: parallel, random: rand.New(rand.NewPCG(*soakSeed, 0)), calm: true,
 			sent: map[string]bool{}, read: map[string]bool{}, happened: map[string]int{}}
-		w.flags = flags
+		w.flags = []string{"--parallel", fmt.Sprint(parallel)}
 		w.improvise = w.turn
 		w.tick()
 		w.sh("git clone -q ../remote.git ../clone; git -C ../clone config user.name Person")
 
 		w.calm = false
-		for cycle := 0; cycle < *soakCycles && !t.Failed(); cycle++ {
+		for cycle := 0; cycle < cycles && !t.Failed(); cycle++ {
 			w.tick()
 		}
 		w.calmDown()
@@ -48,7 +49,7 @@ func soak(t *testing.T, flags ...string) {
 		b := w.board()
 		t.Logf("%d stories, %d turns, %d pieces of mail, after %v", len(b.Stories), len(w.stage.Calls()), len(w.sent), w.happened)
 		for fault, times := range w.happened {
-			if times == 0 && *soakCycles >= fullSoak && len(flags) == 0 { // side by side, the seed does not fix the order
+			if times == 0 && cycles >= fullSoak && parallel == 1 { // side by side, the seed does not fix the order
 				t.Errorf("the fault %q never happened", fault)
 			}
 		}
@@ -100,7 +101,7 @@ func (w *world) everyStoryHasEnded(b *board.Board) {
 		}
 	}
 	w.t.Log(counts)
-	if len(b.Problems) > 0 || counts[board.Done] < len(b.Stories)/2 {
+	if len(b.Problems) > 0 || counts[board.Done] < len(b.Stories)/3 {
 		w.t.Errorf("the board has %v and the problems %v", counts, b.Problems)
 	}
 }

@@ -26,9 +26,12 @@ checks:
   test: |
     if rm $OUTSIDE/flake 2>/dev/null; then exit 1; fi
     ` + productCheck + "\n"
-	// fewTurns leaves stories under way from cycle to cycle, where a person can get at them.
-	fewTurns = worldSettings + "limits:\n  max_cycle_turns: 2\n"
 )
+
+// fewTurns leaves stories under way from cycle to cycle, where a person can get at them.
+func fewTurns(parallel int) string {
+	return fmt.Sprintf("%slimits:\n  max_cycle_turns: %d\n", worldSettings, max(parallel, 2))
+}
 
 var (
 	// A wish is a person's mail that asks for a story, a note any other, and a letter is an agent's.
@@ -39,7 +42,8 @@ var (
 // world is everything around a team that can go wrong: its agents, their service, its machine and its owner.
 type world struct {
 	*rig
-	random *rand.Rand
+	random   *rand.Rand
+	parallel int
 	// calm ends all faults.
 	calm bool
 	// weather is how every turn of this cycle fails, if it does.
@@ -171,19 +175,21 @@ func (w *world) judge(call standin.Call, cue *standin.Cue) {
 // person is what the owner does, between cycles or during the given turn.
 func (w *world) person(during standin.Call) {
 	open := []board.Status{board.Todo, board.InProgress, board.Review, board.Testing}
+	// While other steps go on, an editor that saves over what one of them has just written would undo that.
+	edits := during.Role == "" || w.parallel == 1
 	switch {
 	case w.befalls("note", 20):
 		w.sh("echo %s >> board/inbox/%s.md", w.newMail("note", true), w.anyRole())
-	case w.befalls("story by hand", 6):
+	case edits && w.befalls("story by hand", 6):
 		w.serial++
 		w.sh(`printf '\n### Chore %d\n**Priority**: LOW\n' >> board/backlog.md`, w.serial)
-	case w.befalls("priority edit", 10):
+	case edits && w.befalls("priority edit", 10):
 		w.edit("Priority", "CRITICAL", open...)
-	case w.befalls("moved back", 8):
+	case edits && w.befalls("moved back", 8):
 		w.edit("Status", "TODO", board.Review, board.Testing, board.Blocked)
-	case w.befalls("cancellation", 12):
+	case edits && w.befalls("cancellation", 12):
 		w.edit("Status", "CANCELLED", open...)
-	case w.befalls("local commit", 6):
+	case edits && w.befalls("local commit", 6):
 		w.serial++
 		w.sh(`cd workspace; echo mine > own-%d.md; git add own-%[1]d.md; git commit -qm "Add a page" own-%[1]d.md`, w.serial)
 	case during.Story != "" && w.befalls("conflict", 25):
@@ -195,8 +201,10 @@ func (w *world) person(during standin.Call) {
 
 func (w *world) pushCommit(subject, file string) {
 	w.serial++
-	w.sh(`cd ../clone; git fetch -q; git reset -q --hard origin/main; echo %d > %s; git add .; git commit -qm %q; git push -q origin HEAD:main`,
-		w.serial, file, subject)
+	w.sh(`cd ../clone
+		for try in 1 2 3 4 5 6 7 8; do # a landing may come first
+			git fetch -q && git reset -q --hard origin/main && echo %d > %s && git add . && git commit -qm %q && git push -q origin HEAD:main && exit
+		done; exit 1`, w.serial, file, subject)
 }
 
 // edit sets a field of some story as a text editor would.
@@ -215,6 +223,7 @@ func (w *world) edit(field, value string, among ...board.Status) {
 
 // tick is the time from one cycle to the next.
 func (w *world) tick() {
+	crashed := w.crashing
 	w.now, w.weather, w.crashing = w.now.Add(time.Hour), "", false
 	if w.befalls("wish", 150) {
 		w.aiteam("send", "po", w.newMail("wish", true))
@@ -232,13 +241,13 @@ func (w *world) tick() {
 		w.weather = "overloaded"
 	case w.befalls("timeouts", 10):
 		w.weather = "silence"
-		w.configure(fewTurns + "  silence_timeout: 300ms")
-		defer w.configure(fewTurns)
+		w.configure(fewTurns(w.parallel) + "  silence_timeout: 300ms")
+		defer w.configure(fewTurns(w.parallel))
 	case w.befalls("rejected push", 25):
 		// The owner's own pushes, from their clone, get through.
 		w.check(os.WriteFile(hook, []byte("#!/bin/sh\nread old new ref; git log -1 --format=%an $new | grep -qx Person\n"), 0o755))
 		defer os.Remove(hook)
-	case w.befalls("deleted ledger", 10):
+	case (w.parallel == 1 || !crashed) && w.befalls("deleted ledger", 10): // it would take a crash's journal along, which only a fixed order makes repeatable
 		w.sh("rm -f .aiteam/ledger.db*")
 	}
 	w.cycle(fault...)
