@@ -132,3 +132,17 @@ func TestTextActsUnlessItIsMadeHarmless(t *testing.T) {
 	issues := r.changes("").Issues
 	r.equal("open", []bool{issues[first.Number-1].Open, issues[second.Number-1].Open}, []bool{false, false})
 }
+
+func TestAnEditAtTheInstantOfALabelCountsAsLater(t *testing.T) {
+	r := newRig(t)
+	issue := r.openIssue()
+	r.ok(r.server.EditIssue(forgetest.Member, issue.Number, forge.IssueEdit{AddLabels: []string{"status::todo"}}))
+	r.ok(r.server.EditIssue(forgetest.Member, issue.Number, forge.IssueEdit{Body: new("Other words")}))
+	r.ok(r.server.WithItem(issue, func(_ *forgetest.Store, item *forgetest.Item) error {
+		item.Changes[0].At = item.Changes[1].At
+		return nil
+	}))
+	events, err := r.forge.History(r.Context(), issue.Number)
+	r.ok(err)
+	r.equal("the last event", events[len(events)-1].Kind, forge.Edited)
+}

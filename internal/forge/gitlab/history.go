@@ -31,7 +31,8 @@ func (a *adapter) History(ctx context.Context, issue int) ([]forge.Event, error)
 	if err != nil && statusOf(err) != http.StatusNotFound { // a server without them writes system notes
 		return nil, a.failure("read who closed "+nameOf(thread), err)
 	}
-	events = slices.Concat(events, labellings, closings)
+	// An edit at the very instant of a label counts as later, so that the label does not vouch for it.
+	events = slices.Concat(labellings, events, closings)
 	slices.SortStableFunc(events, func(x, y forge.Event) int { return x.At.Compare(y.At) })
 	return events, nil
 }
