@@ -4,8 +4,6 @@ package claude
 import (
 	"context"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -26,13 +24,10 @@ type Backend struct {
 
 // Find returns the path of the CLI.
 func (b *Backend) Find() (string, error) {
-	path := sandbox.Lookup(b.Environ, "PATH")
-	for _, dir := range filepath.SplitList(path) {
-		// A relative entry would name a program in the worktree.
-		if program, err := exec.LookPath(filepath.Join(dir, "claude")); err == nil && filepath.IsAbs(dir) {
-			return program, nil
-		}
+	if program := sandbox.LookPath(b.Environ, "claude"); program != "" {
+		return program, nil
 	}
+	path := sandbox.Lookup(b.Environ, "PATH")
 	return "", fmt.Errorf("claude is not on PATH (%s); install it with `npm install -g @anthropic-ai/claude-code`, or add its directory to PATH", path)
 }
 
