@@ -60,6 +60,6 @@ teams:
     roles: [architect, devops, cloud]
 
 tiers:
-  dev: {model: haiku}
-  test: {model: sonnet}
-  prod: {model: opus, fallback: sonnet}
+  dev: {backend: claude, model: haiku}
+  test: {backend: claude, model: sonnet}
+  prod: {backend: claude, model: opus, fallback: sonnet}

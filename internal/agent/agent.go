@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"aiteam/internal/ledger"
 	"aiteam/internal/sandbox"
 )
 
@@ -30,7 +31,7 @@ type Request struct {
 
 	System string
 	Prompt string
-	// Schema is the JSON Schema of the reply.
+	// Schema is the JSON Schema of the reply. Without one the agent answers in prose, and the reply is that as a JSON string.
 	Schema json.RawMessage
 	Tools  Tools
 	// ContextDir, if set, lies outside the worktree and holds what the prompt had to cut.
@@ -38,6 +39,8 @@ type Request struct {
 	// Env holds further KEY=value pairs, such as the addresses of services.
 	Env []string
 
+	// Backend names the kind of program that plays the role, and Command the program of the `command` backend.
+	Backend, Command        string
 	Model, Effort, Fallback string
 	MCP                     map[string]MCPServer
 
@@ -48,7 +51,7 @@ type Request struct {
 	SilenceTimeout time.Duration
 
 	// OnProgress, if set, hears of each tool call in one line, with the usage so far.
-	OnProgress func(activity string, soFar Usage)
+	OnProgress func(activity string, soFar Usage) `json:"-"`
 }
 
 // MCPServer is a tool server: a command to start, or a URL.
@@ -70,18 +73,7 @@ type Result struct {
 }
 
 // Usage is what a turn consumed.
-type Usage struct {
-	InputTokens      int64   `json:"input_tokens"`
-	OutputTokens     int64   `json:"output_tokens"`
-	CacheReadTokens  int64   `json:"cache_read_tokens"`
-	CacheWriteTokens int64   `json:"cache_write_tokens"`
-	Cost             float64 `json:"cost_usd"`
-	// Billed is true when an API key pays Cost; on a subscription Cost is only a list price.
-	Billed bool `json:"billed"`
-}
-
-// Tokens leaves out cache reads, which repeat the whole conversation with every tool call.
-func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens + u.CacheWriteTokens }
+type Usage = ledger.Usage
 
 // Window is one of a subscription's usage limits.
 type Window struct {

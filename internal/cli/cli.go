@@ -44,10 +44,7 @@ func Main(now clock.Clock) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends it at once, which is as safe as any crash
-	a := &app{system: project.System{Environ: os.Environ(), Clock: now}, in: os.Stdin, out: os.Stdout}
-	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && os.Getenv("TERM") != "dumb" {
-		a.width = width
-	}
+	a := &app{system: project.System{Environ: os.Environ(), Clock: now}, in: os.Stdin, out: os.Stdout, width: terminalWidth(os.Stdout)}
 
 	root, parsed := newRoot(a), false
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
@@ -56,7 +53,7 @@ func Main(now clock.Clock) int {
 	switch {
 	case err == nil:
 		return 0
-	case ctx.Err() != nil:
+	case ctx.Err() != nil || errors.Is(err, context.Canceled):
 		err = errors.New("stopped; nothing is lost, and the next run goes on from here")
 	case !parsed:
 		err = fmt.Errorf("%w\nRun `%s --help` for its use", err, cmd.CommandPath())
@@ -66,6 +63,13 @@ func Main(now clock.Clock) int {
 		return exitUsage
 	}
 	return exitFailure
+}
+
+func terminalWidth(out *os.File) int {
+	if width, _, err := term.GetSize(int(out.Fd())); err == nil && os.Getenv("TERM") != "dumb" {
+		return width
+	}
+	return 0
 }
 
 func newRoot(a *app) *cobra.Command {
@@ -90,8 +94,15 @@ Exit codes: 0 done, idle or paused at a limit; 1 a failure; 2 wrong usage or con
 		commands []*cobra.Command
 	}{
 		{"Start:", []*cobra.Command{newDemo(a), newInit(a), newRun(a)}},
+
+		{"Do one job now:", []*cobra.Command{}},
+
+		{"Measure and improve:", []*cobra.Command{}},
+
 		{"See:", []*cobra.Command{newStatus(a), newReport(a), newBoard(a), newLogs(a), newTeams(a)}},
-		{"Steer:", []*cobra.Command{newSend(a), newAnswer(a), newStory(a), newPause(a), newResume(a), newRestore(a)}},
+
+		{"Steer:", []*cobra.Command{newSend(a), newAnswer(a), newStory(a), newPause(a), newResume(a), newStop(a), newRestore(a)}},
+
 		{"Operate:", []*cobra.Command{newCron(a), newSync(a), newDoctor(a)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -112,13 +123,17 @@ func (a *app) inHome(run func(ctx context.Context, p *project.Project, args []st
 		if err != nil {
 			return err
 		}
-		p, err := project.Open(h, a.system)
-		if err != nil {
-			return err
-		}
-		defer p.Close()
-		return p.Hide(run(cmd.Context(), p, args))
+		return a.inThis(h, func(p *project.Project) error { return run(cmd.Context(), p, args) })
 	}
+}
+
+func (a *app) inThis(h home.Home, run func(*project.Project) error) error {
+	p, err := project.Open(h, a.system)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	return p.Hide(run(p))
 }
 
 func (a *app) colour() bool {

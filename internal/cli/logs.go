@@ -126,7 +126,7 @@ func followLogs(ctx context.Context, a *app, p *project.Project, o logsOptions) 
 		if err != nil {
 			return err
 		}
-		if open := slices.IndexFunc(steps, func(s ledger.Step) bool { return s.Ended.IsZero() }); open >= 0 && p.Home.Running() {
+		if open := slices.IndexFunc(steps, func(s ledger.Step) bool { return s.Ended.IsZero() && p.Home.IsAlive(s.Run) }); open >= 0 {
 			o.filter.After, steps = steps[0].ID-1, steps[:open]
 		}
 		for _, step := range steps {

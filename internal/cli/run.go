@@ -46,7 +46,7 @@ If another cycle is running in this home, the run waits for it. With nothing to 
 	}
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "show the next steps and their prompts, and do nothing")
 	cmd.Flags().BoolVar(&o.untilDone, "until-done", false, "run cycles, and sleep through limits, until the board is complete or needs you")
-	cmd.Flags().StringVar(&o.Tier, "env", "", "use the models of a `TIER`: dev, test, prod, or one from agents.yaml")
+	a.modelFlags(cmd)
 	cmd.Flags().IntVar(&o.Parallel, "parallel", 0, "run up to `N` turns at once (default: limits.parallel, or 1)")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "until-done")
 	return cmd

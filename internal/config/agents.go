@@ -28,7 +28,21 @@ const (
 	Mail     Duty = "mail"
 )
 
-// Duties lists every duty.
+// The duties of workflows, which choose their own roles.
+const (
+	QA       Duty = "qa"
+	Design   Duty = "design"
+	Ask      Duty = "ask"
+	Optimize Duty = "optimize"
+)
+
+// AllDuties lists those of a cycle and those of the workflows.
+func AllDuties() []Duty { return append(Duties(), QA, Design, Ask, Optimize) }
+
+// NeedsShell reports whether the duty always runs commands.
+func (d Duty) NeedsShell() bool { return slices.Contains([]Duty{Build, Test, Audit, QA, Optimize}, d) }
+
+// Duties lists the duties that a role can have.
 func Duties() []Duty { return []Duty{Plan, Schedule, Build, Review, Test, Accept, Audit, Retro, Mail} }
 
 // Judges reports whether the duty gives a verdict on a story.
@@ -42,6 +56,10 @@ type Agents struct {
 	DutyModels map[Duty]Model       `yaml:"duties"`
 	Tiers      map[string]Model     `yaml:"tiers"`
 	Servers    map[string]MCPServer `yaml:"mcp_servers"`
+
+	// tier and chosen are set by Choose.
+	tier   string
+	chosen Model
 }
 
 // Role is one member of a team.
@@ -61,24 +79,6 @@ type Role struct {
 // Does reports whether the duty is one of the role's.
 func (r Role) Does(duty Duty) bool { return r.Duties.Has(string(duty)) }
 
-// Model is a choice of model; what it leaves empty is chosen elsewhere.
-type Model struct {
-	Name     string `yaml:"model"`
-	Effort   Effort `yaml:"effort"`
-	Fallback string `yaml:"fallback"`
-}
-
-func (m Model) or(other Model) Model {
-	return Model{cmp.Or(m.Name, other.Name), cmp.Or(m.Effort, other.Effort), cmp.Or(m.Fallback, other.Fallback)}
-}
-
-// Effort is how long a model thinks.
-type Effort string
-
-func (e *Effort) UnmarshalYAML(node *yaml.Node) error {
-	return oneOf(node, e, "low", "medium", "high", "xhigh", "max")
-}
-
 // MCPServer is a tool server: a command to start, or a URL.
 type MCPServer struct {
 	Command string `yaml:"command"`
@@ -89,11 +89,6 @@ type MCPServer struct {
 
 // ErrOpenSepia means that the directory is still as OpenSepia left it.
 var ErrOpenSepia = errors.New("this is an OpenSepia directory; move it in with `aiteam init --adopt`")
-
-// ModelFor chooses the model of a turn: by tier, then role, then duty, then the default.
-func (a Agents) ModelFor(role string, duty Duty, tier string) Model {
-	return a.Tiers[tier].or(a.Roles[role].Model).or(a.DutyModels[duty]).or(a.Default)
-}
 
 // BuiltinAgents returns the roles and teams of a home without agents.yaml.
 func BuiltinAgents() (Agents, error) { return loadAgents("") }
@@ -163,8 +158,8 @@ func (a Agents) validate() error {
 		}
 	}
 	for duty := range a.DutyModels {
-		if !slices.Contains(Duties(), duty) {
-			return fmt.Errorf("duties: %q is not one of %v", duty, Duties())
+		if !slices.Contains(AllDuties(), duty) {
+			return fmt.Errorf("duties: %q is not one of %v", duty, AllDuties())
 		}
 	}
 	for name, server := range a.Servers {
@@ -187,7 +182,7 @@ func (a Agents) validateRole(role Role) error {
 	if role.Docker && role.ID != "devops" {
 		return errors.New("only devops may be given Docker, because it opens the whole machine")
 	}
-	return a.validateServers(role.MCP)
+	return errors.Join(a.validateServers(role.MCP), a.CheckBackends(role))
 }
 
 func (a Agents) validateServers(names Names) error {

@@ -97,14 +97,6 @@ func (a Agents) Crew(mode string) (Crew, error) {
 	return crew, nil
 }
 
-// CheckTier reports a tier that agents.yaml does not define.
-func (a Agents) CheckTier(tier string) error {
-	if _, ok := a.Tiers[tier]; !ok && tier != "" {
-		return Errorf("unknown tier %q; choose from %s", tier, listKeys(a.Tiers))
-	}
-	return nil
-}
-
 // CheckRole reports a role that agents.yaml does not define.
 func (a Agents) CheckRole(id string) error {
 	if _, ok := a.Roles[id]; !ok {

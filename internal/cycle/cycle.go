@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"aiteam/internal/board"
 	"aiteam/internal/config"
@@ -23,22 +22,13 @@ import (
 type Options struct {
 	Home   home.Home
 	System project.System
-	// Mode names a team or a role, and Tier a choice of models.
-	Mode, Tier string
+	// Mode names a team or a role.
+	Mode string
 	// Parallel, unless zero, overrides limits.parallel.
 	Parallel int
-	Progress Progress
+	Progress project.Progress
 	// Watched means that a person sees the output, so an error at the start needs no alert.
 	Watched bool
-}
-
-// Progress hears what a cycle does.
-type Progress interface {
-	// Working says what a step is doing now. It may be called from several goroutines.
-	Working(step, activity string)
-	// Done is a step that has been recorded.
-	Done(step ledger.Step)
-	Note(text string)
 }
 
 // Result is how a cycle left the home.
@@ -56,12 +46,10 @@ type Result struct {
 type cycle struct {
 	*project.Project
 	crew     config.Crew
-	tier     string
-	progress Progress
-	started  time.Time
+	progress project.Progress
+	run      *project.Run
 
-	// run and jobs are set when the first step is taken; an idle cycle needs neither.
-	run  ledger.Run
+	// jobs is set when the first step is taken; an idle cycle needs none.
 	jobs *job.Runner
 	// saved is the board as it was before the latest step.
 	saved *board.Board
@@ -88,7 +76,7 @@ func Run(ctx context.Context, o Options) (Result, error) { return run(ctx, o, ""
 func run(ctx context.Context, o Options, queue string) (Result, error) {
 	var result Result
 	announced := false
-	err := locked(ctx, o, queue, func(c *cycle) error {
+	err := locked(ctx, o, queue, func(ctx context.Context, c *cycle) error {
 		err := c.work(ctx)
 		err = c.finish(ctx, errors.Join(append(c.failures, err)...))
 		result, announced = c.result, c.announced
@@ -101,7 +89,7 @@ func run(ctx context.Context, o Options, queue string) (Result, error) {
 }
 
 // locked opens the home for a cycle, once the home's lock is free.
-func locked(ctx context.Context, o Options, queue string, use func(*cycle) error) error {
+func locked(ctx context.Context, o Options, queue string, use func(context.Context, *cycle) error) error {
 	// A mistake is reported at once, but the settings that count are those after the wait.
 	settings, err := project.LoadConfig(o.Home, o.System.Environ)
 	if err != nil {
@@ -121,7 +109,9 @@ func locked(ctx context.Context, o Options, queue string, use func(*cycle) error
 		return err
 	}
 	defer c.Close()
-	return c.Hide(use(c))
+	c.run, ctx = c.NewRun(ctx, ledger.Run{Mode: c.crew.Mode}, c.progress)
+	defer c.run.Close()
+	return c.Hide(use(ctx, c))
 }
 
 func open(o Options) (*cycle, error) {
@@ -129,12 +119,12 @@ func open(o Options) (*cycle, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &cycle{Project: p, tier: o.Tier, progress: o.Progress, started: p.Clock.Now(), ended: make(chan ending),
+	c := &cycle{Project: p, progress: o.Progress, ended: make(chan ending),
 		resting: map[state.Subject]bool{}, taken: map[state.Subject]int{}, onMain: map[string]gate.Result{},
 		remote: remote{waits: map[state.Subject]wait{}}}
 	p.Config.Limits.Parallel = cmp.Or(o.Parallel, p.Config.Limits.Parallel)
 	c.crew, err = p.Config.Crew(o.Mode)
-	if err = errors.Join(err, p.Config.CheckTier(o.Tier)); err != nil {
+	if err = errors.Join(err, p.Config.CheckBackends(c.crew.Members...)); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return c, nil

@@ -44,7 +44,7 @@ type remote struct {
 
 // Sync brings main, the board and the forge into step, and calls no model.
 func Sync(ctx context.Context, o Options) (webURL string, err error) {
-	err = locked(ctx, o, "-sync", func(c *cycle) error {
+	err = locked(ctx, o, "-sync", func(ctx context.Context, c *cycle) error {
 		v, err := c.catchUp(ctx)
 		if err == nil && c.mirror == nil && !v.HasRemote {
 			return config.Errorf("there is nothing to sync with; set up a forge, or GIT_REPO_URL, in config/.env")

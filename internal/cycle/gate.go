@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"aiteam/internal/agent"
 	"aiteam/internal/config"
 	"aiteam/internal/effect"
 	"aiteam/internal/gate"
-	"aiteam/internal/ledger"
 	"aiteam/internal/repo"
 	"aiteam/internal/state"
 )
@@ -15,7 +15,7 @@ import (
 // checking launches a job that runs checks. What it returns gives the step's effects, from the view of that later time.
 func (c *cycle) checking(ctx context.Context, step state.Step, job func() (func(*state.View) state.Effects, error)) error {
 	e := c.entryFor(step)
-	if err := c.begin(&e, ledger.Transcript{}); err != nil {
+	if err := c.run.Begin(&e.Line, agent.Request{}); err != nil {
 		return err
 	}
 	c.launch(step, func() func() error {

@@ -2,7 +2,6 @@ package cycle
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,48 +33,14 @@ func (c *cycle) entryFor(step state.Step) entry {
 	return entry{Line: line, Step: step}
 }
 
-// begin records that a slow step has started, which is what `status` shows and what the caps count.
-func (c *cycle) begin(e *entry, transcript ledger.Transcript) error {
-	c.progress.Working(e.Step.String(), "")
-	return c.Ledger.Update(func(tx ledger.Tx) error {
-		if err := c.number(tx, &e.Line); err != nil {
-			return err
-		}
-		return tx.SaveTranscript(e.Line.ID, transcript)
-	})
-}
-
-// number gives a step, and the run if this is its first, their places in the ledger.
-func (c *cycle) number(tx ledger.Tx, line *ledger.Step) error {
-	if c.run.ID == 0 {
-		c.run = ledger.Run{Mode: c.crew.Mode, Started: c.started}
-		if err := tx.BeginRun(&c.run); err != nil {
-			return err
-		}
-	}
-	if line.ID != 0 {
-		return nil
-	}
-	line.Run = c.run.ID
-	return tx.Begin(line)
-}
-
 // commit records a step with its effects in one transaction, and then applies them.
 func (c *cycle) commit(ctx context.Context, e entry, effects state.Effects) error {
-	record := effects.Record
-	detail, err := json.Marshal(record.Detail)
-	if err != nil {
-		return err
-	}
 	e.Outcome, e.Effects = nil, &effects
-	e.Line.Ended, e.Line.Detail = c.Clock.Now(), detail
-	e.Line.Verdict, e.Line.Cause, e.Line.Summary = string(record.Verdict), record.Cause, c.Secrets.Mask(record.Summary)
-	err = c.Ledger.Update(func(tx ledger.Tx) error {
-		if err := c.number(tx, &e.Line); err != nil {
+	err := c.Ledger.Update(func(tx ledger.Tx) error {
+		if err := c.run.Conclude(tx, &e.Line, effects.Record); err != nil {
 			return err
 		}
-		return errors.Join(tx.Save(e.Line), tx.SaveTranscript(e.Line.ID, ledger.Transcript{Reply: record.Output}),
-			storeWork(tx, effects.Work), project.MemoryFact.Put(tx, effects.Memory), journal.Put(tx, e.Line.ID, e))
+		return errors.Join(storeWork(tx, effects.Work), project.MemoryFact.Put(tx, effects.Memory), journal.Put(tx, e.Line.ID, e))
 	})
 	if err != nil {
 		return err
@@ -114,7 +79,7 @@ func (c *cycle) recover(ctx context.Context) error {
 		return err
 	}
 	for _, e := range pending {
-		if err := c.equip(ctx, false); err != nil {
+		if err := c.equip(ctx); err != nil {
 			return err
 		}
 		if e.Effects != nil {
@@ -132,6 +97,7 @@ func (c *cycle) recover(ctx context.Context) error {
 // closeCutOff ends the records of steps that died with nothing to show. They are simply picked again.
 func (c *cycle) closeCutOff() error {
 	open, err := c.Ledger.Steps(ledger.Filter{Unfinished: true})
+	open = slices.DeleteFunc(open, func(s ledger.Step) bool { return s.Run != c.run.ID && c.Home.IsAlive(s.Run) }) // a workflow's
 	if err != nil || len(open) == 0 {
 		return err
 	}

@@ -16,12 +16,8 @@ import (
 	"aiteam/internal/state"
 )
 
-const (
-	// shortOutage is the longest backoff that a cycle sits out; a longer one is left to the next.
-	shortOutage = 20 * time.Second
-	// maxStepsPerSubject ends a race that costs no attempt, such as with a main that keeps moving.
-	maxStepsPerSubject = 200
-)
+// maxStepsPerSubject ends a race that costs no attempt, such as with a main that keeps moving.
+const maxStepsPerSubject = 200
 
 // work is the cycle, from the lock to its last step.
 func (c *cycle) work(ctx context.Context) error {
@@ -129,7 +125,7 @@ func (c *cycle) pick(v *state.View, wanted func(state.Step) bool) (step state.St
 			}
 		case limit != "":
 			c.result.Limit = limit
-		case pause.Kind == state.Outage && forService <= shortOutage:
+		case pause.Kind == state.Outage && forService <= dispatch.ShortOutage:
 			waits = append(waits, forService)
 		}
 	}
@@ -143,7 +139,7 @@ func (c *cycle) limitMet(now time.Time) string {
 	switch limits := c.Config.Limits; {
 	case c.result.Turns >= limits.CycleTurns:
 		return "limits.max_cycle_turns"
-	case now.Sub(c.started) >= time.Duration(limits.CycleTime):
+	case now.Sub(c.run.Started) >= time.Duration(limits.CycleTime):
 		return "limits.max_cycle_time"
 	}
 	return ""
@@ -151,7 +147,7 @@ func (c *cycle) limitMet(now time.Time) string {
 
 // take takes one step, or launches its job. An error in its job rests the subject; any other ends the cycle.
 func (c *cycle) take(ctx context.Context, v *state.View, step state.Step) error {
-	if err := c.equip(ctx, step.Kind == state.Turn); err != nil {
+	if err := cmp.Or(c.findBackend(step), c.equip(ctx)); err != nil {
 		return err
 	}
 	if err := cmp.Or(c.recallLandings(ctx, v), c.saveBoard(v.Board)); err != nil {

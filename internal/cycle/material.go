@@ -22,6 +22,19 @@ import (
 // auditSlice is how many files one audit turn covers.
 const auditSlice = 40
 
+// compose puts together all that the agent is given.
+func (c *cycle) compose(v *state.View, step state.Step, material duty.Material) (job.Turn, error) {
+	prompt, err := duty.Compose(v, step, material, c.Secrets.Mask)
+	if err != nil {
+		return job.Turn{}, err
+	}
+	role, request := c.Config.Roles[step.Role], c.Request(step.Role, step.Duty)
+	request.Story, request.ContextDir, request.MCP = string(step.Story.ID), material.ContextDir, c.Servers(role, c.crew.Team)
+	request.System, request.Prompt, request.Tools = prompt.System, prompt.Text, prompt.Tools
+	request.Schema, err = duty.Schema(step)
+	return job.Turn{Site: siteOf(v, step), Request: request, Files: prompt.Files, Checks: v.ChecksFor(step.Work), Docker: role.Docker}, err
+}
+
 // gather reads what a turn's prompt needs, and changes nothing. audit is where an audit would then stand.
 func (c *cycle) gather(ctx context.Context, v *state.View, step state.Step) (m duty.Material, audit state.Audit, err error) {
 	m.ContextDir = c.Home.Private("context", siteOf(v, step).Name)

@@ -102,7 +102,7 @@ func (c *cycle) watch(ctx context.Context, number int) error {
 			return nil // its landing looks again
 		}
 		step := state.Step{Kind: state.Watch, Story: story, Work: v.WorkOn(story)}
-		if err := c.equip(ctx, false); err != nil {
+		if err := c.equip(ctx); err != nil {
 			return err
 		}
 		_, _, err := c.readRequest(ctx, v, step)

@@ -2,17 +2,11 @@ package cycle
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
-	"time"
-	"unicode/utf8"
 
-	"aiteam/internal/agent"
 	"aiteam/internal/board"
 	"aiteam/internal/config"
-	"aiteam/internal/duty"
 	"aiteam/internal/effect"
 	"aiteam/internal/job"
 	"aiteam/internal/ledger"
@@ -20,9 +14,6 @@ import (
 	"aiteam/internal/state"
 	"aiteam/internal/text"
 )
-
-// activityLength bounds the line that says what an agent is doing.
-const activityLength = 160
 
 // start gives a story to its builder. A branch that a lost ledger left behind is taken up again.
 func (c *cycle) start(ctx context.Context, v *state.View, step state.Step) error {
@@ -64,12 +55,11 @@ func (c *cycle) turn(ctx context.Context, v *state.View, step state.Step) error 
 	}
 
 	e := c.entryFor(step)
-	e.Line.PromptChars = utf8.RuneCountInString(turn.Request.System + turn.Request.Prompt)
-	if err := c.begin(&e, ledger.Transcript{System: turn.Request.System, Prompt: turn.Request.Prompt}); err != nil {
+	if err := c.run.Begin(&e.Line, turn.Request); err != nil {
 		return err
 	}
 	c.result.Turns++
-	turn.Request.OnProgress = c.tracker(e)
+	turn.Request.OnProgress = c.run.Tracker(e.Line)
 	e.Outcome = &effect.TurnOutcome{Architecture: text.Digest(material.Architecture), Audit: audit}
 	c.launch(step, func() func() error {
 		if err := c.askAgent(ctx, &e, turn); err != nil {
@@ -82,62 +72,13 @@ func (c *cycle) turn(ctx context.Context, v *state.View, step state.Step) error 
 
 // askAgent stores the answer the moment that it is in, whatever else the cycle is busy with.
 func (c *cycle) askAgent(ctx context.Context, e *entry, turn job.Turn) error {
-	result, err := c.jobs.Ask(ctx, turn)
+	answer, err := c.jobs.Ask(ctx, turn)
 	if err != nil {
 		return jobError{err}
 	}
-	c.maskResult(&result)
-	e.Outcome.Result = result
-	e.Line.Model, e.Line.Usage, e.Line.ReplyChars = result.Model, ledger.Usage(result.Usage), utf8.RuneCount(result.Reply)
+	e.Outcome.Result = answer.Result
 	return c.Ledger.Update(func(tx ledger.Tx) error {
-		return errors.Join(tx.Save(e.Line), tx.SaveTranscript(e.Line.ID, ledger.Transcript{Reply: string(result.Reply)}), journal.Put(tx, e.Line.ID, *e))
-	})
-}
-
-// compose puts together all that the agent is given.
-func (c *cycle) compose(v *state.View, step state.Step, material duty.Material) (job.Turn, error) {
-	prompt, err := duty.Compose(v, step, material, c.Secrets.Mask)
-	if err != nil {
-		return job.Turn{}, err
-	}
-	schema, err := duty.Schema(step)
-	role, limits, model := c.Config.Roles[step.Role], c.Config.Limits, c.Config.ModelFor(step.Role, step.Duty, c.tier)
-	return job.Turn{
-		Site: siteOf(v, step), Files: prompt.Files, Checks: v.ChecksFor(step.Work), Docker: role.Docker,
-		Request: agent.Request{
-			Role: step.Role, Duty: string(step.Duty), Story: string(step.Story.ID),
-			System: prompt.System, Prompt: prompt.Text, Schema: schema, Tools: prompt.Tools, ContextDir: material.ContextDir,
-			Model: model.Name, Effort: string(model.Effort), Fallback: model.Fallback, MCP: c.Servers(role, c.crew.Team),
-			MaxCost: limits.TurnCost, MaxRequests: limits.TurnRequests,
-			Timeout: time.Duration(limits.TurnTimeout), SilenceTimeout: time.Duration(limits.SilenceTimeout),
-		},
-	}, err
-}
-
-// tracker keeps a running turn's usage in the ledger, so that it counts even if aiteam is killed.
-func (c *cycle) tracker(e entry) func(string, agent.Usage) {
-	return func(activity string, soFar agent.Usage) {
-		e.Line.Summary, e.Line.Usage = text.Shorten(c.Secrets.Mask(activity), activityLength), ledger.Usage(soFar)
-		c.progress.Working(e.Step.String(), e.Line.Summary)
-		// A ledger that cannot be written is reported by the write that follows the turn.
-		_ = c.Ledger.Update(func(tx ledger.Tx) error { return tx.Save(e.Line) })
-	}
-}
-
-// maskResult hides secrets in each string of the reply, before anything is stored or posted.
-func (c *cycle) maskResult(result *agent.Result) {
-	if result.Failure != nil {
-		result.Failure.Detail = c.Secrets.Mask(result.Failure.Detail)
-	}
-	result.Reply = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).ReplaceAllFunc(result.Reply, func(literal []byte) []byte {
-		var plain string
-		if json.Unmarshal(literal, &plain) != nil {
-			return literal
-		}
-		if masked := c.Secrets.Mask(plain); masked != plain {
-			literal, _ = json.Marshal(masked) // a string always encodes
-		}
-		return literal
+		return errors.Join(c.run.Answered(tx, &e.Line, &e.Outcome.Result), journal.Put(tx, e.Line.ID, *e))
 	})
 }
 

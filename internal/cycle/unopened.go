@@ -60,7 +60,7 @@ func announceUnopened(ctx context.Context, o Options, failure error) error {
 		return durable.WriteFile(o.Home.Private(unopenedFile), data, 0o600)
 	}
 	if alert.Line != line {
-		alert = unopened{Line: line, Mode: o.Mode, Tier: o.Tier}
+		alert = unopened{Line: line, Mode: o.Mode, Tier: o.System.Choice.Tier}
 		logged := durable.Append(o.Home.Logs("alerts.log"), []byte(o.System.Clock.Now().Format(time.RFC3339)+" "+line))
 		if err := errors.Join(logged, save()); err != nil {
 			return err

@@ -5,28 +5,24 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"time"
 
-	"aiteam/internal/config"
 	"aiteam/internal/dispatch"
 	"aiteam/internal/durable"
-	"aiteam/internal/ledger"
 	"aiteam/internal/report"
 	"aiteam/internal/state"
 )
 
-const (
-	transcriptLife = 30 * 24 * time.Hour
-	maxLogSize     = 5 << 20
-)
+const maxLogSize = 5 << 20
+
+func (c *cycle) findBackend(step state.Step) error {
+	if step.Kind != state.Turn {
+		return nil
+	}
+	return c.FindBackends(c.Config.ModelFor(step.Role, step.Duty).Backend)
+}
 
 // equip readies what steps need, which an idle cycle does not pay for.
-func (c *cycle) equip(ctx context.Context, forTurn bool) error {
-	if forTurn && c.Backend == nil {
-		if _, err := c.Claude().Find(); err != nil {
-			return &config.Error{Err: err}
-		}
-	}
+func (c *cycle) equip(ctx context.Context) error {
 	if c.jobs != nil {
 		return nil
 	}
@@ -53,13 +49,7 @@ func (c *cycle) finish(ctx context.Context, failure error) error {
 	if c.run.ID == 0 {
 		return err
 	}
-	c.run.Ended, c.run.Outcome = c.Clock.Now(), string(c.result.Condition)
-	if failure != nil {
-		c.run.Outcome = "failed"
-	}
-	return errors.Join(err, c.saveResult(), c.pruneWorktrees(ctx, v), report.WriteRun(c.Project, c.run), c.Ledger.Update(func(tx ledger.Tx) error {
-		return errors.Join(tx.EndRun(c.run), tx.PruneTranscripts(v.Now.Add(-transcriptLife)))
-	}))
+	return errors.Join(err, c.saveResult(), c.pruneWorktrees(ctx, v), c.run.End(string(c.result.Condition), failure), report.WriteRun(c.Project, c.run.Run))
 }
 
 func (c *cycle) sumUp(v *state.View) {

@@ -27,7 +27,7 @@ func (c *cycle) waitOf(v *state.View, step state.Step, reason string) wait {
 
 // await has the step taken again soon. At the deadline it gives up: by default, until the next cycle.
 func (c *cycle) await(ctx context.Context, v *state.View, step state.Step, deadline time.Time, reason string, giveUp action) error {
-	if left := deadline.Sub(v.Now); left > 0 && v.Now.Sub(c.started) < time.Duration(c.Config.Limits.CycleTime) {
+	if left := deadline.Sub(v.Now); left > 0 && v.Now.Sub(c.run.Started) < time.Duration(c.Config.Limits.CycleTime) {
 		w := c.waitOf(v, step, reason)
 		w.next = v.Now.Add(min(max(v.Now.Sub(w.since)/2, time.Second), longestPoll, left))
 		c.waits[step.Subject()] = w

@@ -4,21 +4,39 @@ import (
 	"fmt"
 	"time"
 
+	"aiteam/internal/config"
 	"aiteam/internal/state"
 )
+
+// ShortOutage is the longest backoff that a run sits out; a longer one is left to the next.
+const ShortOutage = 20 * time.Second
 
 // Paused returns the pause that keeps turns from starting, if there is one.
 func Paused(v *state.View) (state.Pause, bool) {
 	if v.Controls.Paused {
 		return state.Pause{Kind: state.ByOwner, Reason: "You paused the team"}, true
 	}
-	if pause := v.Memory.Pause; pause.Kind != "" && pause.Resumes == v.Controls.Resumes {
+	if pause := v.Memory.Pause; pause.Kind != "" && pause.Resumes == v.Controls.Resumes && pause.Holds(v.Config.Backends(v.Crew.Members)...) {
 		// With no known end, a cycle tries one turn before it counts as paused.
 		untried := v.Resting != nil && !v.Resting[state.Account]
 		if pause.Until.After(v.Now) || pause.Until.IsZero() && !untried {
 			return pause, true
 		}
 	}
+	return capped(v)
+}
+
+// Limited returns the limit or cap that keeps a workflow's turn from starting. A person asked for
+// that turn, so it tries even where the team is paused for another reason.
+func Limited(v *state.View, backend config.Backend) (state.Pause, bool) {
+	pause := v.Memory.Pause
+	if pause.Kind != state.Outage && pause.Resumes == v.Controls.Resumes && pause.Until.After(v.Now) && pause.Holds(backend) {
+		return pause, true
+	}
+	return capped(v)
+}
+
+func capped(v *state.View) (state.Pause, bool) {
 	if reason := dailyCap(v); reason != "" {
 		return state.Pause{Kind: state.DailyCap, Reason: reason, Since: v.Now, Until: Midnight(v.Now).AddDate(0, 0, 1)}, true
 	}

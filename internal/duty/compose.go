@@ -1,6 +1,7 @@
 package duty
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -28,23 +29,27 @@ type Prompt struct {
 func Compose(v *state.View, step state.Step, m Material, mask func(string) string) (Prompt, error) {
 	page := &page{dir: m.ContextDir, mask: mask, files: map[string]string{}}
 	data := facts{View: v, Step: step, Material: m}
-	system, err := page.render(data, "system/team.md", "system/"+string(step.Duty)+".md")
+	system, err := page.render(data, templates.Text("prompts/system/team.md")+"\n"+templates.Text("prompts/system/"+string(step.Duty)+".md"))
 	if err != nil {
 		return Prompt{}, err
 	}
-	prompt, err := page.render(data, "turn/"+string(step.Duty)+".md")
+	prompt, err := page.render(data, templates.Text("prompts/turn/"+string(step.Duty)+".md"))
 	if err != nil {
 		return Prompt{}, err
-	}
-	if strings.Contains(prompt, secret.Masked) {
-		prompt += "\n" + secret.Masked + " stands for text that looked like a secret. It is hidden in this prompt, not in the files.\n"
 	}
 	tools := contractOf(step).tools
 	tools.Read = tools.Read || page.cut
 	for name, content := range m.Starters {
 		page.files[filepath.Join(startersDir, name)] = content
 	}
-	return Prompt{System: system, Text: prompt, Tools: tools, Files: page.files}, nil
+	return Prompt{System: system, Text: explainMask(prompt), Tools: tools, Files: page.files}, nil
+}
+
+func explainMask(prompt string) string {
+	if strings.Contains(prompt, secret.Masked) {
+		prompt += "\n" + secret.Masked + " stands for text that looked like a secret. It is hidden in this prompt, not in the product's files.\n"
+	}
+	return prompt
 }
 
 const startersDir = "starters"
@@ -58,17 +63,15 @@ type page struct {
 	cut      bool
 }
 
-func (p *page) render(data facts, names ...string) (string, error) {
-	sources := []string{templates.Text("prompts/parts.md")}
-	for _, name := range names {
-		sources = append(sources, templates.Text("prompts/"+name))
-	}
-	parsed, err := template.New(names[0]).Funcs(template.FuncMap{"section": p.section, "ends": p.ends, "listing": p.listing}).Parse(strings.Join(sources, "\n"))
+// render fills source, or only its part "page" if it defines that.
+func (p *page) render(data any, source string) (string, error) {
+	functions := template.FuncMap{"section": p.section, "ends": p.ends, "listing": p.listing}
+	parsed, err := template.New("prompt").Funcs(functions).Parse(templates.Text("prompts/parts.md") + "\n" + source)
 	if err != nil {
 		return "", err
 	}
 	var out strings.Builder
-	if err := parsed.Execute(&out, data); err != nil {
+	if err := cmp.Or(parsed.Lookup("page"), parsed).Execute(&out, data); err != nil {
 		return "", err
 	}
 	tidy := regexp.MustCompile(`\n{3,}`).ReplaceAllString(strings.TrimSpace(out.String()), "\n\n")

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/config"
 	"aiteam/internal/state"
 	"aiteam/internal/text"
 )
@@ -13,6 +14,14 @@ const (
 	firstBackoff   = time.Second
 	longestBackoff = 30 * time.Minute
 )
+
+// OfAccount returns the pause that a turn outside a cycle calls for, after so many outages in a row.
+// excused means that it failed for a reason that says nothing about its work.
+func OfAccount(v *state.View, step state.Step, result agent.Result, outages int) (pause state.Pause, excused bool) {
+	d := &draft{v: v, step: step, Effects: &state.Effects{Memory: state.Memory{Outages: outages}}}
+	excused = d.accountFailed(result)
+	return d.Memory.Pause, excused
+}
 
 // accountFailed pauses the team as the account and the service require. It reports whether the turn
 // failed for such a reason, which says nothing about the work and costs no attempt.
@@ -32,8 +41,13 @@ func (d *draft) accountFailed(result agent.Result) bool {
 	case agent.UsageLimit:
 		d.pause(state.UsageLimit, "The subscription's usage limit is reached", failure.ResetsAt)
 	case agent.NoLogin:
-		d.pause(state.NoAccess, "The model's login does not work ("+detail+"); log in with `claude`, or put a token from "+
-			"`claude setup-token` in config/.env, and the next cycle goes on by itself", time.Time{})
+		advice := map[config.Backend]string{
+			config.Claude:  "log in with `claude`, or put a token from `claude setup-token` in config/.env",
+			config.Codex:   "log in with `codex login`, or put CODEX_API_KEY in config/.env",
+			config.OpenAI:  "set AITEAM_OPENAI_API_KEY in config/.env",
+			config.Command: "give the program its credential",
+		}[d.backend()]
+		d.pause(state.NoAccess, "The model's login does not work ("+detail+"); "+advice+", and the next cycle goes on by itself", time.Time{})
 	case agent.NoCredit:
 		d.pause(state.NoAccess, "The model's account has no credit ("+detail+"); add some, and the next cycle goes on by itself", time.Time{})
 	case agent.Misconfigured:
@@ -59,17 +73,21 @@ func (d *draft) accountFailed(result agent.Result) bool {
 	return true
 }
 
+func (d *draft) backend() config.Backend {
+	return d.v.Config.ModelFor(d.step.Role, d.step.Duty).Backend
+}
+
 // isPaused reports whether another turn has paused the team while this one ran.
 func (d *draft) isPaused() bool {
 	pause := d.Memory.Pause
-	return pause.Resumes == d.v.Controls.Resumes && (pause.Until.After(d.v.Now) || d.v.Resting[state.Account])
+	return pause.Resumes == d.v.Controls.Resumes && pause.Holds(append(d.v.Config.Backends(d.v.Crew.Members), d.backend())...) && (pause.Until.After(d.v.Now) || d.v.Resting[state.Account])
 }
 
 func (d *draft) pause(kind state.PauseKind, reason string, until time.Time) {
 	if d.isPaused() && d.Memory.Pause.Until.After(until) {
 		return
 	}
-	pause := state.Pause{Kind: kind, Reason: reason, Since: d.v.Now, Until: until, Resumes: d.v.Controls.Resumes}
+	pause := state.Pause{Kind: kind, Reason: reason, Since: d.v.Now, Until: until, Resumes: d.v.Controls.Resumes, Backend: d.backend()}
 	// A try that fails in the same way is no new pause.
 	if before := d.Memory.Pause; before.Kind == kind && (kind == state.Outage || before.Until.IsZero() && before.Resumes == pause.Resumes) {
 		pause.Since = before.Since

@@ -37,7 +37,7 @@ func OfTurn(v *state.View, step state.Step, o TurnOutcome) state.Effects {
 			return
 		}
 		if failure := o.Result.Failure; failure != nil {
-			d.unusable(string(failure.Class), explain(failure))
+			d.unusable(string(failure.Class), Explain(failure))
 			return
 		}
 		reply, err := duty.Parse(v, step, o.Result.Reply)
@@ -65,7 +65,8 @@ func (d *draft) adopt(patch job.Patch) bool {
 	return changed
 }
 
-func explain(failure *agent.Failure) string {
+// Explain says why a turn gave no reply, in words for its agent and its owner.
+func Explain(failure *agent.Failure) string {
 	advice := map[agent.Class]string{
 		agent.NoReply:    "The turn ended without a valid structured reply.",
 		agent.TimedOut:   "The turn ran out of time.",

@@ -21,6 +21,8 @@ type Runner struct {
 	Sandbox *sandbox.Sandbox
 	// WithDocker is the sandbox of a role that may use Docker.
 	WithDocker *sandbox.Sandbox
+	// CheckSite, unless empty, is where checks run in place of GateSite, so that two runners can share a repository.
+	CheckSite string
 }
 
 // Site is where a job works: a story's worktree, or without a Branch a scratch copy of Main.

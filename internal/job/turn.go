@@ -42,37 +42,48 @@ func (r *Runner) CatchUp(ctx context.Context, site Site) ([]string, error) {
 	return conflicts, err
 }
 
+// Answer is how a turn ended.
+type Answer struct {
+	agent.Result
+	// Screenshots are what the agent's browser saved, by file name.
+	Screenshots map[string][]byte
+}
+
 // Ask runs the agent. What it wrote stays in the worktree, for KeepWork or KeepTests.
-func (r *Runner) Ask(ctx context.Context, t Turn) (result agent.Result, err error) {
-	worktree, err := r.open(ctx, t.Site)
-	if err != nil {
-		return result, err
-	}
+// A turn without a site works in its ContextDir.
+func (r *Runner) Ask(ctx context.Context, t Turn) (answer Answer, err error) {
 	request := t.Request
 	if err := writeFiles(request.ContextDir, t.Files); err != nil {
-		return result, err
+		return answer, err
 	}
 	defer os.RemoveAll(request.ContextDir)
 
-	box := r.Sandbox
+	box, place := r.Sandbox, sandbox.Place{Dir: request.ContextDir, Writable: request.Tools.Shell}
 	if t.Docker {
 		box = r.WithDocker
 	}
-	place := sandbox.Place{Dir: worktree.Dir(), Writable: request.Tools.Shell, Read: []string{r.Repo.GitDir(), request.ContextDir}}
+	var worktree *repo.Worktree
+	if t.Site.Name != "" {
+		if worktree, err = r.open(ctx, t.Site); err != nil {
+			return answer, err
+		}
+		place.Dir, place.Read = worktree.Dir(), []string{r.Repo.GitDir(), request.ContextDir}
+	}
 	session, err := box.Open(place)
 	if err != nil {
-		return result, err
+		return answer, err
 	}
 	defer session.Close()
 
-	if request.Tools.Shell && (t.Checks.Setup != "" || len(t.Checks.Services) > 0) {
+	if worktree != nil && request.Tools.Shell && (t.Checks.Setup != "" || len(t.Checks.Services) > 0) {
 		stop, err := r.setUp(ctx, worktree, session, t.Checks, &request)
 		defer stop()
 		if err != nil {
-			return result, err
+			return answer, err
 		}
 	}
-	return r.Backend.Run(ctx, session, request), nil
+	answer.Result = r.Backend.Run(ctx, session, request)
+	return answer, nil
 }
 
 // setUp installs dependencies and starts services. A failure is the agent's to know, and maybe to mend.
@@ -97,6 +108,9 @@ func writeFiles(dir string, files map[string]string) error {
 		return err
 	}
 	for name, content := range files {
+		if !filepath.IsLocal(name) {
+			return fmt.Errorf("the file %q lies outside the turn's directory", name)
+		}
 		path := filepath.Join(dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
 			return err

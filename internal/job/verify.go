@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -59,7 +60,7 @@ func (r *Runner) Inspect(ctx context.Context, site Site, checks config.Checks) (
 
 // Check runs the checks on a clean checkout of a commit.
 func (r *Runner) Check(ctx context.Context, commit repo.Commit, checks config.Checks) (gate.Result, error) {
-	site := Site{Name: GateSite, Main: commit}
+	site := Site{Name: cmp.Or(r.CheckSite, GateSite), Main: commit}
 	worktree, err := r.open(ctx, site)
 	if err != nil {
 		return gate.Result{}, err

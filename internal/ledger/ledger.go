@@ -68,6 +68,10 @@ CREATE TABLE facts (
 	value TEXT NOT NULL,
 	PRIMARY KEY (kind, key)
 ) WITHOUT ROWID;
+`, `
+ALTER TABLE runs ADD COLUMN workflow TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN title TEXT NOT NULL DEFAULT '';
+CREATE INDEX runs_open ON runs (id) WHERE ended = 0;
 `}
 
 // Ledger is an open database. Several processes may use one at a time.

@@ -36,7 +36,8 @@ type Usage struct {
 	CacheReadTokens  int64   `json:"cache_read_tokens"`
 	CacheWriteTokens int64   `json:"cache_write_tokens"`
 	Cost             float64 `json:"cost_usd"`
-	Billed           bool    `json:"billed"`
+	// Billed is true when an API key pays Cost; on a subscription Cost is only a list price.
+	Billed bool `json:"billed"`
 }
 
 // Tokens leaves out cache reads, which repeat the whole conversation with every tool call.

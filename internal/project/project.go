@@ -25,8 +25,9 @@ import (
 type System struct {
 	Environ []string
 	Clock   clock.Clock
-	// Backend, if set, plays the roles in place of the claude CLI.
+	// Backend, if set, plays the roles in place of those that the settings name.
 	Backend agent.Backend
+	Choice  config.Choice
 }
 
 // Project is an open home.
@@ -76,6 +77,9 @@ func OpenForAdoption(h home.Home, system System) (*Project, error) {
 func open(h home.Home, system System, load func(home.Home, []string) (*config.Config, error)) (*Project, error) {
 	settings, err := load(h, system.Environ)
 	if err != nil {
+		return nil, err
+	}
+	if err := settings.Choose(system.Choice); err != nil {
 		return nil, err
 	}
 	p := &Project{System: system, Home: h, Config: settings, Notes: notes.Notes(h.Board()), Boxes: inbox.Boxes{Dir: h.Board()}}

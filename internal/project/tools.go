@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"aiteam/internal/agent"
-	"aiteam/internal/agent/claude"
 	"aiteam/internal/config"
 	"aiteam/internal/gate"
 	"aiteam/internal/guard"
@@ -34,11 +33,6 @@ func GitOptions(h home.Home, env config.Env) (repo.Options, error) {
 		RemoteURL: remote, Token: env.Get("GIT_TOKEN"), SSHKey: env.Path(string(h), env.Get("GIT_SSH_KEY")),
 		NoPush: !push, Main: repo.Branch(env.Get("GIT_MAIN_BRANCH")),
 	}, err
-}
-
-// Claude returns the backend that plays the roles unless System names another.
-func (p *Project) Claude() *claude.Backend {
-	return &claude.Backend{Environ: p.Environ, Secrets: p.Config.Env.File}
 }
 
 // Sandbox returns the confinement of agents and checks, or says why this system has none.
@@ -68,6 +62,11 @@ func (p *Project) Jobs(ctx context.Context) (*job.Runner, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p.JobsOn(workspace)
+}
+
+// JobsOn is Jobs for another repository. Without one, only turns that have no site can run.
+func (p *Project) JobsOn(workspace *repo.Repo) (*job.Runner, error) {
 	box, err := p.Sandbox()
 	if err != nil {
 		return nil, err
@@ -83,7 +82,7 @@ func (p *Project) Jobs(ctx context.Context) (*job.Runner, error) {
 	}
 	return &job.Runner{
 		Repo: workspace, Sandbox: box, WithDocker: withDocker,
-		Backend: cmp.Or[agent.Backend](p.Backend, p.Claude()),
+		Backend: p.backend(),
 		Guard:   p.Guard(),
 		Checks: gate.Runner{Timeout: time.Duration(p.Config.Limits.CheckTimeout), Mask: p.Secrets.Mask,
 			SetupEnv: p.Config.Env.Resolve(p.Config.Sandbox.SetupEnv)},

@@ -63,7 +63,7 @@ func (p *Project) View(ctx context.Context, crew config.Crew) (*state.View, erro
 
 // Look reads the home for a person: as the team that last did general work sees it, or else the default one.
 func (p *Project) Look(ctx context.Context) (*state.View, error) {
-	last, err := p.Ledger.LastRun()
+	last, err := p.Ledger.LastCycle()
 	if err != nil {
 		return nil, err
 	}

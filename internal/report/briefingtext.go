@@ -27,52 +27,52 @@ const (
 // Document returns the briefing for people, with what needs them first.
 func (b Briefing) Document() *Document {
 	d := &Document{}
-	d.heading("%s: %s", b.Project, b.State)
-	d.paragraph("Since %s: %s landed, for %s.", b.Since.Format(dayAndTime), text.Count(len(b.Landed), "story"), Spent(b.Spend))
+	d.Heading("%s: %s", b.Project, b.State)
+	d.Paragraph("Since %s: %s landed, for %s.", b.Since.Format(dayAndTime), text.Count(len(b.Landed), "story"), Spent(b.Spend))
 	if len(b.Stories) > 0 {
-		d.paragraph("The board has %s.", tally(b.Stories))
+		d.Paragraph("The board has %s.", tally(b.Stories))
 	}
 	writeNeeds(d, b.NeedsYou)
 	b.writeStuck(d)
 	section(d, "Landed", b.Landed, func(l Landing) {
-		d.item("%s %s (%s, built by %s)", l.Story, l.Title, l.Commit.Short(), l.Builder)
+		d.Item("%s %s (%s, built by %s)", l.Story, l.Title, l.Commit.Short(), l.Builder)
 		for _, pass := range l.Passes {
 			for _, evidence := range pass.Evidence {
 				if !slices.ContainsFunc(b.NotTried, func(u Untried) bool { return u.Story == l.Story && u.Why == evidence }) {
-					d.detail("%s", text.Shorten(evidence, quoteLength))
+					d.Detail("%s", text.Shorten(evidence, quoteLength))
 				}
 			}
 		}
 	})
-	section(d, "Reverted", b.Reverted, func(id board.ID) { d.item("%s", id) })
+	section(d, "Reverted", b.Reverted, func(id board.ID) { d.Item("%s", id) })
 	b.writeHowToRun(d)
 	section(d, "Not tried", b.NotTried, func(u Untried) {
-		d.item("%s: %s", u.Story, u.Criterion)
-		d.detail("%s", text.Shorten(u.Why, quoteLength))
+		d.Item("%s: %s", u.Story, u.Criterion)
+		d.Detail("%s", text.Shorten(u.Why, quoteLength))
 	})
 	section(d, "Findings still on main", b.Unfixed, func(u Unfixed) {
 		if u.Recurred {
-			d.item("%s is DONE, but %s found it again: %s", u.Story, u.By, text.Shorten(u.String(), quoteLength))
+			d.Item("%s is DONE, but %s found it again: %s", u.Story, u.By, text.Shorten(u.String(), quoteLength))
 		} else {
-			d.item("%s, by %s: %s", u.Story, u.By, text.Shorten(u.String(), quoteLength))
+			d.Item("%s, by %s: %s", u.Story, u.By, text.Shorten(u.String(), quoteLength))
 		}
 	})
 	section(d, "Waived changes to tests and checks", b.Waived, func(w Waived) {
-		d.item("%s: %s, by %s: %s", w.Story, w.Path, w.By, text.Shorten(w.Reason, quoteLength))
+		d.Item("%s: %s, by %s: %s", w.Story, w.Path, w.By, text.Shorten(w.Reason, quoteLength))
 	})
 	section(d, "Mail for you", b.Answers, func(a Answer) {
 		if len(a.Asked) > 0 {
-			d.item("%s, on “%s”:", a.From, text.Shorten(strings.Join(a.Asked, " "), 100))
+			d.Item("%s, on “%s”:", a.From, text.Shorten(strings.Join(a.Asked, " "), 100))
 		} else {
-			d.item("%s:", a.From)
+			d.Item("%s:", a.From)
 		}
-		d.quote(3, strings.Join(a.Text, "\n"))
+		d.Quote(3, strings.Join(a.Text, "\n"))
 	})
 	section(d, "Decided for you", slices.DeleteFunc(slices.Clone(b.Decisions), b.isAsked), func(decision notes.Decision) {
-		d.item("%s: %s", decision.Title, text.Shorten(decision.Text, quoteLength))
+		d.Item("%s: %s", decision.Title, text.Shorten(decision.Text, quoteLength))
 	})
 	b.writeQuality(d)
-	section(d, "Lessons", b.Lessons, func(l notes.Lesson) { d.item("%s: %s", l.Role, l.Text) })
+	section(d, "Lessons", b.Lessons, func(l notes.Lesson) { d.Item("%s: %s", l.Role, l.Text) })
 	writeSpend(d, "Spend by role", b.ByRole, len(b.ByRole))
 	writeSpend(d, "Spend by story", b.ByStory, costliestShown)
 	return d
@@ -85,9 +85,9 @@ func (b Briefing) isAsked(decision notes.Decision) bool {
 
 func (b Briefing) writeStuck(d *Document) {
 	section(d, "Stuck", b.Stuck, func(s Stuck) {
-		d.item("%s %s: %s", s.Story, s.Title, cmp.Or(s.Reason, "no reason is given"))
+		d.Item("%s %s: %s", s.Story, s.Title, cmp.Or(s.Reason, "no reason is given"))
 		if len(s.Holds) > 0 {
-			d.detail("It holds up %s.", strings.Trim(fmt.Sprint(s.Holds), "[]"))
+			d.Detail("It holds up %s.", strings.Trim(fmt.Sprint(s.Holds), "[]"))
 		}
 	})
 }
@@ -97,31 +97,31 @@ func (b Briefing) writeHowToRun(d *Document) {
 	if b.Stories[board.Done] == 0 {
 		return
 	}
-	d.heading("How to run it")
-	d.quote(1, how.Summary)
-	d.item("The product is in %s, on the branch %s.", how.Dir, how.Branch)
+	d.Heading("How to run it")
+	d.Quote(1, how.Summary)
+	d.Item("The product is in %s, on the branch %s.", how.Dir, how.Branch)
 	for _, command := range [][2]string{{"Set up", how.Setup}, {"Start, with PORT set", how.Start}, {"Test", how.Test}} {
 		if command[1] != "" {
-			d.item("%s: %s", command[0], command[1])
+			d.Item("%s: %s", command[0], command[1])
 		}
 	}
 }
 
 func (b Briefing) writeQuality(d *Document) {
 	if len(b.Landed)+len(b.Failures) > 0 {
-		d.heading("How it went")
+		d.Heading("How it went")
 	}
 	if len(b.Landed) > 0 {
-		d.paragraph("%d of %d landed at the first attempt (%d%%).", b.FirstAttempt, len(b.Landed), 100*b.FirstAttempt/len(b.Landed))
+		d.Paragraph("%d of %d landed at the first attempt (%d%%).", b.FirstAttempt, len(b.Landed), 100*b.FirstAttempt/len(b.Landed))
 	}
 	for _, f := range b.Failures {
 		where := ""
 		if len(f.Stories) > 0 {
 			where = " on " + text.Shorten(strings.Trim(fmt.Sprint(f.Stories), "[]"), 60)
 		}
-		d.item("%s, %s, %s%s. Last: %s", f.Role, f.Cause, text.Count(f.Count, "time"), where, f.Last)
+		d.Item("%s, %s, %s%s. Last: %s", f.Role, f.Cause, text.Count(f.Count, "time"), where, f.Last)
 		if f.Correction != "" {
-			d.detail("→ %s", f.Correction)
+			d.Detail("→ %s", f.Correction)
 		}
 	}
 }
@@ -133,7 +133,7 @@ func writeSpend(d *Document, title string, sums map[string]ledger.Spend, most in
 	if len(keys) > most {
 		title, keys = fmt.Sprintf("%s, the costliest %d of %d", title, most, len(keys)), keys[:most]
 	}
-	section(d, title, keys, func(key string) { d.item("%-13s %s", key, Spent(sums[key])) })
+	section(d, title, keys, func(key string) { d.Item("%-13s %s", key, Spent(sums[key])) })
 }
 
 // SprintFacts returns what was measured in the sprint, for its retrospective.
@@ -143,10 +143,10 @@ func SprintFacts(p *project.Project, v *state.View) (string, error) {
 		b.Failures[i].Correction = "" // those are for the owner
 	}
 	d := &Document{}
-	d.paragraph("%s landed, for %s. The board has %s.", text.Count(len(b.Landed), "story"), Spent(b.Spend), tally(b.Stories))
+	d.Paragraph("%s landed, for %s. The board has %s.", text.Count(len(b.Landed), "story"), Spent(b.Spend), tally(b.Stories))
 	b.writeQuality(d)
 	b.writeStuck(d)
 	writeSpend(d, "Spend by story", b.ByStory, costliestShown/2)
-	section(d, "Landed", b.Landed, func(l Landing) { d.item("%s %s (%s)", l.Story, l.Title, l.Builder) })
+	section(d, "Landed", b.Landed, func(l Landing) { d.Item("%s %s (%s)", l.Story, l.Title, l.Builder) })
 	return d.Text(false), err
 }

@@ -22,13 +22,20 @@ func (d *Document) add(depth int, format string, args ...any) {
 	d.lines = append(d.lines, line{depth, text.Printable(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", " "))})
 }
 
-func (d *Document) heading(format string, args ...any)   { d.add(0, format, args...) }
-func (d *Document) paragraph(format string, args ...any) { d.add(1, format, args...) }
-func (d *Document) item(format string, args ...any)      { d.add(2, format, args...) }
-func (d *Document) detail(format string, args ...any)    { d.add(3, format, args...) }
+// Heading starts a section.
+func (d *Document) Heading(format string, args ...any) { d.add(0, format, args...) }
 
-// quote writes what an agent wrote line by line, so that its lists stay lists.
-func (d *Document) quote(depth int, words string) {
+// Paragraph adds a line of prose.
+func (d *Document) Paragraph(format string, args ...any) { d.add(1, format, args...) }
+
+// Item adds an entry to a list.
+func (d *Document) Item(format string, args ...any) { d.add(2, format, args...) }
+
+// Detail adds a line below an Item.
+func (d *Document) Detail(format string, args ...any) { d.add(3, format, args...) }
+
+// Quote writes what an agent wrote line by line, so that its lists stay lists.
+func (d *Document) Quote(depth int, words string) {
 	if len(words) > longQuoteLength {
 		words = text.Head(words, longQuoteLength) + "…"
 	}
@@ -42,7 +49,7 @@ func (d *Document) quote(depth int, words string) {
 // section writes a heading and its items, or nothing if there are none.
 func section[T any](d *Document, title string, items []T, write func(T)) {
 	if len(items) > 0 {
-		d.heading("%s", title)
+		d.Heading("%s", title)
 	}
 	for _, item := range items {
 		write(item)

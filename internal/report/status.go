@@ -46,15 +46,15 @@ func StatusOf(ctx context.Context, p *project.Project) (Status, error) {
 		return Status{}, err
 	}
 	s := Status{Project: Name(p, v), State: dispatch.ConditionOf(v), NeedsYou: list(dispatch.Needs(v)), Problems: list(v.Board.Problems),
-		Sprint: v.Sprint(), Stories: countByStatus(v.Board), Now: []ledger.Step{}, Next: []string{}, Today: v.Today}
+		Sprint: v.Sprint(), Stories: countByStatus(v.Board), Next: []string{}, Today: v.Today}
 	if pause, paused := dispatch.Paused(v); paused {
 		if s.PauseReason = pause.Reason; !pause.Until.IsZero() {
 			s.PausedUntil = new(pause.Until.In(v.Now.Location()))
 		}
 	}
-	open, openErr := p.Ledger.Steps(ledger.Filter{Unfinished: true})
-	if p.Home.Running() {
-		s.State, s.Now = dispatch.IsRunning, list(open)
+	open, openErr := p.LiveSteps()
+	if s.Now = list(open); p.Home.Running() || len(open) > 0 {
+		s.State = dispatch.IsRunning
 	} else {
 		for _, step := range dispatch.Ready(v) {
 			if len(s.Next) < nextShown {
@@ -64,7 +64,7 @@ func StatusOf(ctx context.Context, p *project.Project) (Status, error) {
 	}
 	mail, mailErr := p.Boxes.Read(inbox.Human)
 	s.Messages = len(mail.Messages)
-	s.LastRun, err = p.Ledger.LastRun()
+	s.LastRun, err = p.Ledger.LastCycle()
 	return s, errors.Join(err, openErr, mailErr)
 }
 

@@ -22,31 +22,31 @@ const (
 // Document returns the status for people.
 func (s Status) Document() *Document {
 	d := &Document{}
-	d.heading("%s: %s", s.Project, s.State)
+	d.Heading("%s: %s", s.Project, s.State)
 	switch {
 	case s.PausedUntil != nil:
-		d.paragraph("%s. Work resumes %s, or at once with `aiteam resume`.", s.PauseReason, s.PausedUntil.Format(dayAndTime))
+		d.Paragraph("%s. Work resumes %s, or at once with `aiteam resume`.", s.PauseReason, s.PausedUntil.Format(dayAndTime))
 	case s.PauseReason != "":
-		d.paragraph("%s.", s.PauseReason)
+		d.Paragraph("%s.", s.PauseReason)
 	case s.State == dispatch.IsWaiting && len(s.Stories) == 0:
-		d.paragraph(`There is nothing to do yet. Say what you want: aiteam send po "…"`)
+		d.Paragraph(`There is nothing to do yet. Say what you want: aiteam send po "…"`)
 	}
-	d.paragraph("%s", sprintLine(s.Sprint))
+	d.Paragraph("%s", sprintLine(s.Sprint))
 	if len(s.Stories) > 0 {
-		d.paragraph("Stories: %s", tally(s.Stories))
+		d.Paragraph("Stories: %s", tally(s.Stories))
 	}
-	d.paragraph("Today: %s", Spent(s.Today))
+	d.Paragraph("Today: %s", Spent(s.Today))
 	if s.LastRun.ID != 0 {
-		d.paragraph("Last cycle with work: %s, %s", s.LastRun.Started.Format(dayAndTime), s.LastRun.Mode)
+		d.Paragraph("Last cycle with work: %s, %s", s.LastRun.Started.Format(dayAndTime), s.LastRun.Mode)
 	}
 	if s.Messages > 0 {
-		d.paragraph("Mail: %s for you in board/inbox/human.md", text.Count(s.Messages, "message"))
+		d.Paragraph("Mail: %s for you in board/inbox/human.md", text.Count(s.Messages, "message"))
 	}
 	writeNeeds(d, s.NeedsYou)
 	section(d, "Now", s.Now, func(step ledger.Step) {
-		d.item("%s, since %s  %s", label(step), step.Started.Format(time.TimeOnly), step.Summary)
+		d.Item("%s, since %s  %s", label(step), step.Started.Format(time.TimeOnly), step.Summary)
 	})
-	section(d, "Next", s.Next, func(step string) { d.item("%s", step) })
+	section(d, "Next", s.Next, func(step string) { d.Item("%s", step) })
 	return d
 }
 
@@ -59,8 +59,8 @@ func NeedsDocument(needs []state.Need) *Document {
 
 func writeNeeds(d *Document, needs []state.Need) {
 	section(d, "Needs you", needs, func(need state.Need) {
-		d.item("%s", need)
-		d.detail("→ %s", need.Fix)
+		d.Item("%s", need)
+		d.Detail("→ %s", need.Fix)
 	})
 }
 
@@ -91,9 +91,9 @@ func tally(counts map[board.Status]int) string {
 // Document returns the board for people, by status.
 func (b Board) Document(all bool) *Document {
 	d := &Document{}
-	d.heading("%s", sprintLine(b.Sprint))
+	d.Heading("%s", sprintLine(b.Sprint))
 	if len(b.Stories)+b.Unnamed == 0 {
-		d.paragraph("The board has no stories yet.")
+		d.Paragraph("The board has no stories yet.")
 	}
 	byStatus := map[board.Status][]board.Story{}
 	for _, story := range b.Stories {
@@ -107,9 +107,9 @@ func (b Board) Document(all bool) *Document {
 		}
 		section(d, title, stories, func(s board.Story) { writeStory(d, s) })
 	}
-	section(d, "Problems", b.Problems, func(p board.Problem) { d.item("%s:%d: %s", p.File, p.Line, p.Text) })
+	section(d, "Problems", b.Problems, func(p board.Problem) { d.Item("%s:%d: %s", p.File, p.Line, p.Text) })
 	if b.Unnamed > 0 {
-		d.heading("%s without an id will get one in the next cycle.", text.Count(b.Unnamed, "story"))
+		d.Heading("%s without an id will get one in the next cycle.", text.Count(b.Unnamed, "story"))
 	}
 	return d
 }
@@ -123,9 +123,9 @@ func writeStory(d *Document, s board.Story) {
 	if notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" }); len(notes) > 0 {
 		line += " (" + strings.Join(notes, ", ") + ")"
 	}
-	d.item("%s", line)
+	d.Item("%s", line)
 	if s.Reason != "" {
-		d.detail("%s", s.Reason)
+		d.Detail("%s", s.Reason)
 	}
 }
 

@@ -65,33 +65,33 @@ func StoryOf(p *project.Project, v *state.View, story board.Story) (Story, error
 // Document returns the story for people.
 func (s Story) Document() *Document {
 	d := &Document{}
-	d.heading("%s: %s", s.ID, s.Title)
-	d.paragraph("%s, %s, at %s:%d", s.Status, s.Priority, s.File, s.Line)
+	d.Heading("%s: %s", s.ID, s.Title)
+	d.Paragraph("%s, %s, at %s:%d", s.Status, s.Priority, s.File, s.Line)
 	ids := func(ids []board.ID) string { return strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ", ") }
 	for _, field := range [][2]string{
 		{"Reason", s.Reason}, {"Assigned", s.Assigned}, {"Area", s.Area}, {"Depends on", ids(s.DependsOn)},
 		{"Waits for", ids(s.WaitsFor)}, {"Branch", string(s.Branch)}, {"Next", s.Next},
 	} {
 		if field[1] != "" {
-			d.paragraph("%s: %s", field[0], field[1])
+			d.Paragraph("%s: %s", field[0], field[1])
 		}
 	}
 	if s.Spend.Turns > 0 {
-		d.paragraph("Spent: %s", Spent(s.Spend))
+		d.Paragraph("Spent: %s", Spent(s.Spend))
 	}
-	section(d, "Description", slices.Collect(strings.Lines(s.Description)), func(line string) { d.item("%s", strings.TrimRight(line, "\n")) })
-	section(d, "Acceptance criteria", s.Criteria, func(criterion string) { d.item("%s", criterion) })
-	section(d, "Passed", s.Passes, func(pass state.Pass) { d.item("%s by %s: %s", pass.Duty, pass.Role, pass.Summary) })
+	section(d, "Description", slices.Collect(strings.Lines(s.Description)), func(line string) { d.Item("%s", strings.TrimRight(line, "\n")) })
+	section(d, "Acceptance criteria", s.Criteria, func(criterion string) { d.Item("%s", criterion) })
+	section(d, "Passed", s.Passes, func(pass state.Pass) { d.Item("%s by %s: %s", pass.Duty, pass.Role, pass.Summary) })
 	if s.Setback != nil {
-		d.heading("Sent back")
-		d.item("%s", s.Setback.Headline)
+		d.Heading("Sent back")
+		d.Item("%s", s.Setback.Headline)
 		for _, finding := range s.Setback.Findings {
-			d.detail("%s", finding)
+			d.Detail("%s", finding)
 		}
 	}
 	writeNeeds(d, s.NeedsYou)
 	section(d, "Last steps", s.Steps, func(step ledger.Step) {
-		d.item("%4d  %s  %s", step.ID, step.Started.Format(dayAndTime), StepLine(step))
+		d.Item("%4d  %s  %s", step.ID, step.Started.Format(dayAndTime), StepLine(step))
 	})
 	return d
 }

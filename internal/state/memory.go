@@ -1,9 +1,11 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	"aiteam/internal/board"
+	"aiteam/internal/config"
 	"aiteam/internal/notes"
 	"aiteam/internal/repo"
 )
@@ -51,6 +53,13 @@ type Pause struct {
 	Until time.Time `json:"until,omitzero"`
 	// Resumes is Controls.Resumes when the pause began.
 	Resumes int `json:"resumes,omitempty"`
+	// Backend is whose account or service caused it, if any one's did.
+	Backend config.Backend `json:"backend,omitempty"`
+}
+
+// Holds reports whether the pause stops work that uses these backends.
+func (p Pause) Holds(backends ...config.Backend) bool {
+	return p.Backend == "" || slices.Contains(backends, p.Backend)
 }
 
 // PauseKind is the cause of a pause.

@@ -1,0 +1,127 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// Backend is a kind of program that plays roles.
+type Backend string
+
+const (
+	Claude  Backend = "claude"
+	Codex   Backend = "codex"
+	OpenAI  Backend = "openai"
+	Command Backend = "command"
+)
+
+func backends() []Backend { return []Backend{Claude, Codex, OpenAI, Command} }
+
+func (b *Backend) UnmarshalYAML(node *yaml.Node) error { return oneOf(node, b, backends()...) }
+
+// Effort is how long a model thinks.
+type Effort string
+
+// Efforts lists every effort, the least first.
+func Efforts() []Effort { return []Effort{"low", "medium", "high", "xhigh", "max"} }
+
+func (e *Effort) UnmarshalYAML(node *yaml.Node) error { return oneOf(node, e, Efforts()...) }
+
+// Model is a choice of model; what it leaves empty is chosen elsewhere.
+type Model struct {
+	Backend  Backend `yaml:"backend" json:"backend,omitempty"`
+	Name     string  `yaml:"model" json:"model,omitempty"`
+	Effort   Effort  `yaml:"effort" json:"effort,omitempty"`
+	Fallback string  `yaml:"fallback" json:"fallback,omitempty"`
+	// Command is the shell command of the `command` backend.
+	Command string `yaml:"command" json:"command,omitempty"`
+}
+
+// Choice is what a person typed for one run. It wins over agents.yaml.
+type Choice struct {
+	Tier string
+	// Backend is a backend's name, followed after a colon by its model or command.
+	Backend, Model, Effort string
+}
+
+// Choose puts a choice over the settings.
+func (a *Agents) Choose(c Choice) error {
+	if err := a.CheckTier(c.Tier); err != nil {
+		return err
+	}
+	name, rest, _ := strings.Cut(c.Backend, ":")
+	chosen := Model{Backend: Backend(strings.ToLower(name)), Name: cmp.Or(c.Model, rest), Effort: Effort(strings.ToLower(c.Effort))}
+	if chosen.Backend == Command {
+		chosen.Name, chosen.Command = c.Model, rest
+	}
+	switch {
+	case c.Backend != "" && !slices.Contains(backends(), chosen.Backend):
+		return Errorf("unknown backend %q; choose claude, codex, openai or command:PROGRAM", c.Backend)
+	case c.Effort != "" && !slices.Contains(Efforts(), chosen.Effort):
+		return Errorf("unknown effort %q; choose from %v", c.Effort, Efforts())
+	}
+	a.tier, a.chosen = c.Tier, chosen
+	return nil
+}
+
+// CheckTier reports a tier that agents.yaml does not define.
+func (a Agents) CheckTier(tier string) error {
+	if _, ok := a.Tiers[tier]; !ok && tier != "" {
+		return Errorf("unknown tier %q; choose from %s", tier, listKeys(a.Tiers))
+	}
+	return nil
+}
+
+// ModelFor chooses the model of a turn: as typed, else by tier, role, duty and default, in that order.
+// A model's name counts only for the backend that it was set for.
+func (a Agents) ModelFor(role string, duty Duty) Model {
+	backend, models := Claude, map[Backend]Model{}
+	for _, layer := range []Model{a.Default, a.DutyModels[duty], a.Roles[role].Model, a.Tiers[a.tier], a.chosen} {
+		backend = cmp.Or(layer.Backend, backend)
+		below := models[backend]
+		models[backend] = Model{backend, cmp.Or(layer.Name, below.Name), cmp.Or(layer.Effort, below.Effort),
+			cmp.Or(layer.Fallback, below.Fallback), cmp.Or(layer.Command, below.Command)}
+	}
+	return models[backend]
+}
+
+// Backends returns those that play the roles in their duties.
+func (a Agents) Backends(roles []Role) []Backend {
+	var used []Backend
+	for _, role := range roles {
+		for _, duty := range role.Duties {
+			if backend := a.ModelFor(role.ID, Duty(duty)).Backend; !slices.Contains(used, backend) {
+				used = append(used, backend)
+			}
+		}
+	}
+	return used
+}
+
+// CheckBackends reports a role whose backend cannot do one of its duties.
+func (a Agents) CheckBackends(roles ...Role) error {
+	for _, role := range roles {
+		for _, duty := range role.Duties {
+			if err := a.ModelFor(role.ID, Duty(duty)).Check(Duty(duty).NeedsShell()); err != nil {
+				return Errorf("%s, in the duty %s: %w", role.ID, duty, err)
+			}
+		}
+	}
+	return nil
+}
+
+// Check reports a choice that cannot take a turn, with or without a shell.
+func (m Model) Check(shell bool) error {
+	switch {
+	case m.Backend == OpenAI && shell:
+		return fmt.Errorf("the %s backend has no shell and cannot edit; choose claude, codex or command for this, and set `backend: openai` "+
+			"under `duties:` in config/agents.yaml for those that only read, such as plan and accept", m.Backend)
+	case m.Backend == Command && strings.TrimSpace(m.Command) == "":
+		return fmt.Errorf("the %s backend needs a program: `command: PROGRAM` beside `backend:`, or --backend command:PROGRAM", m.Backend)
+	}
+	return nil
+}

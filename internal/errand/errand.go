@@ -1,0 +1,102 @@
+// Package errand runs a workflow that needs no board, beside any cycle. Its turns have the
+// cycle's sandbox, caps and ledger. Start at Do and Turn.
+package errand
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/config"
+	"aiteam/internal/home"
+	"aiteam/internal/job"
+	"aiteam/internal/ledger"
+	"aiteam/internal/project"
+	"aiteam/internal/sandbox"
+	"aiteam/internal/setup"
+	"aiteam/internal/state"
+)
+
+// Errand is a workflow under way.
+type Errand struct {
+	*project.Project
+	Run      *project.Run
+	Progress project.Progress
+	// Jobs has no repository until the workflow sets Jobs.Repo.
+	Jobs *job.Runner
+}
+
+// Do runs work as one run in the ledger, which `aiteam stop` can end.
+func Do(ctx context.Context, p *project.Project, workflow, title string, progress project.Progress, work func(context.Context, *Errand) error) error {
+	jobs, err := p.JobsOn(nil)
+	if err != nil {
+		return err
+	}
+	run, ctx := p.NewRun(ctx, ledger.Run{Workflow: workflow, Title: title}, progress)
+	defer run.Close()
+	if err := errors.Join(jobs.Sandbox.Sweep(), p.Ledger.Update(run.Enter)); err != nil {
+		return err
+	}
+	jobs.CheckSite = fmt.Sprintf("%s-%d-gate", workflow, run.ID)
+	err = work(ctx, &Errand{Project: p, Run: run, Progress: progress, Jobs: jobs})
+	if jobs.Repo != nil {
+		err = errors.Join(err, jobs.Repo.Remove(context.WithoutCancel(ctx), jobs.CheckSite))
+	}
+	if err != nil {
+		err = cmp.Or(ctx.Err(), err)
+	}
+	return errors.Join(err, run.End("complete", err))
+}
+
+// Step records work that is no turn, such as a gate or a measurement.
+func (e *Errand) Step(kind state.Kind, work func() (state.Record, error)) error {
+	line := ledger.Step{Kind: string(kind), Started: e.Clock.Now()}
+	if err := e.Run.Begin(&line, agent.Request{}); err != nil {
+		return err
+	}
+	record, err := work()
+	if err != nil {
+		record = state.Record{Verdict: state.NoVerdict, Cause: "error", Summary: err.Error()}
+	}
+	return errors.Join(err, e.conclude(line, record))
+}
+
+func (e *Errand) conclude(line ledger.Step, record state.Record) error {
+	if err := e.Ledger.Update(func(tx ledger.Tx) error { return e.Run.Conclude(tx, &line, record) }); err != nil {
+		return err
+	}
+	e.Progress.Done(line)
+	return nil
+}
+
+// Spent sums the run's turns so far.
+func (e *Errand) Spent() (spend ledger.Spend, err error) {
+	steps, err := e.Ledger.Steps(ledger.Filter{Run: e.Run.ID, Kind: string(state.Turn)})
+	for _, step := range steps {
+		spend.Add(step.Usage)
+	}
+	return spend, err
+}
+
+// Desk returns the user's own home, which holds the settings and the ledger of workflows that are
+// run outside any other. It creates it if need be.
+func Desk(environ []string) (home.Home, error) {
+	dir := sandbox.Lookup(environ, "XDG_STATE_HOME")
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(sandbox.Lookup(environ, "HOME"), ".local", "state")
+	}
+	if !filepath.IsAbs(dir) {
+		return "", config.Errorf("this is no aiteam home, and HOME is not set; set it, or name a home with -C DIR")
+	}
+	h, err := home.At(filepath.Join(dir, "aiteam"))
+	if err != nil || h.Check() == nil {
+		return h, err
+	}
+	if err := setup.WriteStarters(h); err != nil {
+		return "", err
+	}
+	return home.At(string(h))
+}

@@ -1,0 +1,164 @@
+package errand
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/config"
+	"aiteam/internal/dispatch"
+	"aiteam/internal/duty"
+	"aiteam/internal/effect"
+	"aiteam/internal/job"
+	"aiteam/internal/ledger"
+	"aiteam/internal/project"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+)
+
+// Task is one agent's part in a workflow.
+type Task struct {
+	Role string
+	Duty config.Duty
+	duty.Errand
+	// Site is the worktree. Without one, the agent works in a directory that holds only Files.
+	Site   job.Site
+	Checks config.Checks
+	// MaxCost, unless zero, lowers limits.max_turn_cost_usd.
+	MaxCost float64
+}
+
+// ErrNoReply means that a turn gave nothing usable, as often as limits.max_attempts allows.
+var ErrNoReply = errors.New("no usable reply")
+
+// Paused is a cap, a limit or an outage that keeps a turn from being taken.
+type Paused struct {
+	state.Pause
+	fix string
+}
+
+func (p *Paused) Error() string { return p.Reason + p.fix }
+
+// Turn takes a turn, and returns its reply: prose if R is string, and otherwise JSON of R's schema.
+// read checks the reply and sums it up for the ledger; its error tells the agent what to correct.
+func Turn[R any](ctx context.Context, e *Errand, task Task, read func(R) (summary string, err error)) (reply R, err error) {
+	for attempts, outages := 0, 0; ; {
+		line, result, err := ask[R](ctx, e, task)
+		if err != nil {
+			return reply, err
+		}
+		record := state.Record{Verdict: state.Passed}
+		if failure := result.Failure; failure != nil {
+			record = state.Record{Verdict: state.NoVerdict, Cause: string(failure.Class), Summary: effect.Explain(failure)}
+		} else if reply, err = duty.ParseAs[R](result.Reply); err == nil {
+			record.Summary, err = read(reply)
+		}
+		if err != nil {
+			record = state.Record{Verdict: state.NoVerdict, Cause: "malformed", Summary: "Malformed reply: " + err.Error() + "."}
+		}
+		pause, excused, err := e.account(ctx, task, result, outages)
+		if excused {
+			record.Summary = cmp.Or(pause.Reason, "It was cut off.")
+		}
+		if err := cmp.Or(e.conclude(line, record), ctx.Err(), err); err != nil || record.Verdict == state.Passed {
+			return reply, err
+		}
+		switch wait := pause.Until.Sub(e.Clock.Now()); {
+		case pause.Kind == state.Outage && wait <= dispatch.ShortOutage:
+			if outages++; e.Clock.Sleep(ctx, wait) != nil {
+				return reply, ctx.Err()
+			}
+		case excused:
+			return reply, e.paused(pause)
+		case attempts+1 >= e.Config.Limits.Attempts || task.MaxCost > 0 && result.Usage.Cost >= task.MaxCost:
+			return reply, fmt.Errorf("%s gave %w in %s. Last: %s", task.Role, ErrNoReply, text.Count(attempts+1, "turn"), record.Summary)
+		default:
+			if attempts, task.Retry = attempts+1, record.Summary; task.MaxCost > 0 {
+				task.MaxCost -= result.Usage.Cost
+			}
+		}
+	}
+}
+
+func ask[R any](ctx context.Context, e *Errand, task Task) (line ledger.Step, result agent.Result, err error) {
+	turn, err := e.prepare(ctx, task)
+	if err != nil {
+		return line, result, err
+	}
+	if turn.Request.Schema, err = duty.SchemaOf[R](); err != nil {
+		return line, result, err
+	}
+	line = ledger.Step{Kind: string(state.Turn), Role: task.Role, Duty: string(task.Duty), Started: e.Clock.Now()}
+	if err := e.Run.Begin(&line, turn.Request); err != nil {
+		return line, result, err
+	}
+	turn.Request.OnProgress = e.Run.Tracker(line)
+	answer, err := e.Jobs.Ask(ctx, turn)
+	if err != nil {
+		return line, result, errors.Join(err, e.conclude(line, state.Record{Verdict: state.NoVerdict, Cause: "error", Summary: err.Error()}))
+	}
+	err = e.Ledger.Update(func(tx ledger.Tx) error { return e.Run.Answered(tx, &line, &answer.Result) })
+	return line, answer.Result, err
+}
+
+// prepare composes a turn that the settings and the caps allow.
+func (e *Errand) prepare(ctx context.Context, task Task) (job.Turn, error) {
+	model := e.Config.ModelFor(task.Role, task.Duty)
+	if err := model.Check(task.Tools.Shell || task.Tools.Edit); err != nil {
+		return job.Turn{}, &config.Error{Err: err}
+	}
+	if err := e.FindBackends(model.Backend); err != nil {
+		return job.Turn{}, err
+	}
+	v, err := e.Look(ctx)
+	if err != nil {
+		return job.Turn{}, err
+	}
+	if pause, paused := dispatch.Limited(v, model.Backend); paused {
+		return job.Turn{}, e.paused(pause)
+	}
+	request := e.Request(task.Role, task.Duty)
+	request.ContextDir = e.Home.Private("context", "errand-"+rand.Text())
+	prompt, err := task.Compose(request.ContextDir, e.Secrets.Mask)
+	request.System, request.Prompt, request.Tools = prompt.System, prompt.Text, prompt.Tools
+	if task.MaxCost > 0 {
+		request.MaxCost = min(task.MaxCost, cmp.Or(request.MaxCost, task.MaxCost))
+	}
+	return job.Turn{Site: task.Site, Request: request, Files: prompt.Files, Checks: task.Checks}, err
+}
+
+// account returns the pause that a result calls for, and whether the turn failed for the account's or the service's fault.
+// Only a limit with a known end is stored: a workflow's wrong key or model must not stop the team.
+func (e *Errand) account(ctx context.Context, task Task, result agent.Result, outages int) (pause state.Pause, excused bool, err error) {
+	v, err := e.Look(context.WithoutCancel(ctx))
+	if err != nil {
+		return pause, false, err
+	}
+	pause, excused = effect.OfAccount(v, state.Step{Role: task.Role, Duty: task.Duty}, result, outages)
+	if pause.Kind == state.Outage || pause.Until.IsZero() {
+		return pause, excused, nil
+	}
+	return pause, excused, e.Ledger.Update(func(tx ledger.Tx) error {
+		return project.MemoryFact.Change(tx, func(m *state.Memory) {
+			if !m.Pause.Until.After(v.Now) || m.Pause.Resumes != pause.Resumes {
+				m.Pause = pause
+			}
+		})
+	})
+}
+
+func (e *Errand) paused(pause state.Pause) error {
+	paused := &Paused{Pause: pause}
+	switch {
+	case pause.Kind == state.Misconfigured:
+		return &config.Error{Err: paused}
+	case pause.Kind != state.Outage && !pause.Until.IsZero():
+		paused.fix = fmt.Sprintf(". That ends %s, or with `aiteam -C %s resume`",
+			pause.Until.In(e.Clock.Now().Location()).Format(time.DateTime), text.ShellWord(string(e.Home)))
+	}
+	return paused
+}

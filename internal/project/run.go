@@ -1,0 +1,186 @@
+package project
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/config"
+	"aiteam/internal/ledger"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+)
+
+const (
+	// activityLength bounds the line that says what an agent is doing.
+	activityLength = 160
+	transcriptLife = 30 * 24 * time.Hour
+)
+
+// Progress hears what a run does. It may be called from several goroutines.
+type Progress interface {
+	// Working says what a step is doing now.
+	Working(step, activity string)
+	// Done is a step that has been recorded.
+	Done(step ledger.Step)
+	Note(text string)
+}
+
+// Run keeps the record of a cycle or a workflow. It enters the ledger with its first step.
+type Run struct {
+	ledger.Run
+	project  *Project
+	progress Progress
+
+	mu           sync.Mutex
+	stop, hangUp func()
+}
+
+// NewRun starts a run. Its context ends when someone stops it; see [home.Home.Stop].
+func (p *Project) NewRun(ctx context.Context, about ledger.Run, progress Progress) (*Run, context.Context) {
+	ctx, stop := context.WithCancel(ctx)
+	about.Started, about.Title = p.Clock.Now(), text.Shorten(p.Secrets.Mask(about.Title), activityLength)
+	return &Run{Run: about, project: p, progress: progress, stop: stop, hangUp: func() {}}, ctx
+}
+
+// Close frees what the run holds, however it ended.
+func (r *Run) Close() {
+	r.hangUp()
+	r.stop()
+}
+
+// Enter gives the run its place in the ledger, if it has none yet.
+func (r *Run) Enter(tx ledger.Tx) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ID != 0 {
+		return nil
+	}
+	if err := tx.BeginRun(&r.Run); err != nil {
+		return err
+	}
+	hangUp, err := r.project.Home.Listen(r.ID, r.stop)
+	if err == nil {
+		r.hangUp = hangUp
+	}
+	return err
+}
+
+// Number gives a step its place in the ledger, if it has none yet.
+func (r *Run) Number(tx ledger.Tx, line *ledger.Step) error {
+	if err := r.Enter(tx); err != nil || line.ID != 0 {
+		return err
+	}
+	line.Run = r.ID
+	return tx.Begin(line)
+}
+
+// Begin records that a slow step has started, which is what `status` shows and what the caps count.
+// The request is a turn's, and empty for any other step.
+func (r *Run) Begin(line *ledger.Step, request agent.Request) error {
+	r.progress.Working(label(*line), "")
+	line.PromptChars = utf8.RuneCountInString(request.System + request.Prompt)
+	return r.project.Ledger.Update(func(tx ledger.Tx) error {
+		if err := r.Number(tx, line); err != nil {
+			return err
+		}
+		return tx.SaveTranscript(line.ID, ledger.Transcript{System: request.System, Prompt: request.Prompt})
+	})
+}
+
+func label(line ledger.Step) string { return state.Label(line.Kind, line.Role, line.Duty, line.Story) }
+
+// Tracker keeps a running turn's usage in the ledger, so that it counts even if aiteam is killed.
+func (r *Run) Tracker(line ledger.Step) func(activity string, soFar agent.Usage) {
+	return func(activity string, soFar agent.Usage) {
+		line := line
+		line.Summary, line.Usage = text.Shorten(r.project.Secrets.Mask(activity), activityLength), soFar
+		r.progress.Working(label(line), line.Summary)
+		// A ledger that cannot be written is reported by the write that follows the turn.
+		_ = r.project.Ledger.Update(func(tx ledger.Tx) error { return tx.Save(line) })
+	}
+}
+
+// Answered hides the secrets in a turn's result, and stores that with the turn's line.
+func (r *Run) Answered(tx ledger.Tx, line *ledger.Step, result *agent.Result) error {
+	mask := r.project.Secrets.Mask
+	if result.Failure != nil {
+		result.Failure.Detail = mask(result.Failure.Detail)
+	}
+	result.Reply = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).ReplaceAllFunc(result.Reply, func(literal []byte) []byte {
+		var plain string
+		if json.Unmarshal(literal, &plain) != nil {
+			return literal
+		}
+		if masked := mask(plain); masked != plain {
+			literal, _ = json.Marshal(masked) // a string always encodes
+		}
+		return literal
+	})
+	line.Model, line.Usage, line.ReplyChars = result.Model, result.Usage, utf8.RuneCount(result.Reply)
+	return errors.Join(tx.Save(*line), tx.SaveTranscript(line.ID, ledger.Transcript{Reply: string(result.Reply)}))
+}
+
+// Conclude writes how a step ended into its line, and stores that.
+func (r *Run) Conclude(tx ledger.Tx, line *ledger.Step, record state.Record) (err error) {
+	if line.Detail, err = json.Marshal(record.Detail); err != nil {
+		return err
+	}
+	mask := r.project.Secrets.Mask
+	line.Ended, line.Verdict, line.Cause, line.Summary = r.project.Clock.Now(), string(record.Verdict), record.Cause, mask(record.Summary)
+	if err := r.Number(tx, line); err != nil {
+		return err
+	}
+	return errors.Join(tx.Save(*line), tx.SaveTranscript(line.ID, ledger.Transcript{Reply: record.Output}))
+}
+
+// Outcomes of a run that did not come to its own end.
+const (
+	Stopped = "stopped"
+	Failed  = "failed"
+)
+
+// End records the run's outcome, unless a failure is that.
+func (r *Run) End(outcome string, failure error) error {
+	if r.ID == 0 {
+		return nil
+	}
+	switch r.Ended, r.Outcome = r.project.Clock.Now(), outcome; {
+	case errors.Is(failure, context.Canceled):
+		r.Outcome = Stopped
+	case failure != nil:
+		r.Outcome = Failed
+	}
+	return r.project.Ledger.Update(func(tx ledger.Tx) error {
+		return errors.Join(tx.EndRun(r.Run), tx.PruneTranscripts(r.Ended.Add(-transcriptLife)))
+	})
+}
+
+// Request returns a turn's request as far as the settings decide it: its model and its limits.
+func (p *Project) Request(role string, duty config.Duty) agent.Request {
+	limits, model := p.Config.Limits, p.Config.ModelFor(role, duty)
+	return agent.Request{
+		Role: role, Duty: string(duty),
+		Backend: string(model.Backend), Command: model.Command, Model: model.Name, Effort: string(model.Effort), Fallback: model.Fallback,
+		MaxCost: limits.TurnCost, MaxRequests: limits.TurnRequests,
+		Timeout: time.Duration(limits.TurnTimeout), SilenceTimeout: time.Duration(limits.SilenceTimeout),
+	}
+}
+
+// LiveRuns returns the runs that are going on, whoever started them.
+func (p *Project) LiveRuns() ([]ledger.Run, error) {
+	runs, err := p.Ledger.UnendedRuns()
+	return slices.DeleteFunc(runs, func(r ledger.Run) bool { return !p.Home.IsAlive(r.ID) }), err
+}
+
+// LiveSteps returns the steps that are going on.
+func (p *Project) LiveSteps() ([]ledger.Step, error) {
+	steps, err := p.Ledger.Steps(ledger.Filter{Unfinished: true})
+	return slices.DeleteFunc(steps, func(s ledger.Step) bool { return !p.Home.IsAlive(s.Run) }), err
+}
