@@ -36,7 +36,7 @@ func Needs(v *state.View) []state.Need {
 		if v.Config.Questions == config.Wait {
 			course = "The work waits; the team recommends"
 		}
-		needs = append(needs, state.Need{Key: q.ID, Story: q.Story,
+		needs = append(needs, state.Need{Key: q.ID, Story: q.Story, Action: state.ToAnswer,
 			Reason: fmt.Sprintf("%s asks (%s): %s %s: %s", q.From, q.ID, q.Text, course, q.Recommendation),
 			Fix:    fmt.Sprintf(`aiteam answer %s "YOUR ANSWER"`, q.ID)})
 	}
@@ -73,7 +73,7 @@ func NamedQuestions(v *state.View, words []string) []string {
 
 func pauseNeeds(v *state.View) []state.Need {
 	pause, paused := Paused(v)
-	need := state.Need{Key: "pause/" + string(pause.Kind), Reason: pause.Reason, Fix: "aiteam resume"}
+	need := state.Need{Key: "pause/" + string(pause.Kind), Reason: pause.Reason, Fix: "aiteam resume", Action: state.ToResume}
 	switch stored := v.Memory.Pause; {
 	case stored.Kind == state.NoAccess || stored.Kind == state.Misconfigured:
 		// These stand until a turn succeeds, whatever else pauses or resumes the team meanwhile.
@@ -103,18 +103,19 @@ func mainNeeds(v *state.View) []state.Need {
 
 func storyNeeds(v *state.View) []state.Need {
 	var needs []state.Need
-	add := func(story board.Story, kind, reason, fix string) {
-		needs = append(needs, state.Need{Key: kind + "/" + string(story.ID), Story: story.ID, Reason: reason, Fix: fmt.Sprintf(fix, story.ID)})
+	add := func(story board.Story, kind, reason string, action state.Action, fix string) {
+		needs = append(needs, state.Need{Key: kind + "/" + string(story.ID), Story: story.ID, Reason: reason,
+			Action: action, Fix: fmt.Sprintf(fix, story.ID)})
 	}
 	for _, story := range v.Board.Stories {
 		switch {
 		case story.Status == board.Blocked:
-			add(story, "blocked", cmp.Or(story.Reason, "It is BLOCKED."), "aiteam story retry %s")
+			add(story, "blocked", cmp.Or(story.Reason, "It is BLOCKED."), state.ToRetry, "aiteam story retry %s")
 		case story.Status == board.Done && !v.IsLanded(story):
 			add(story, "unlanded", fmt.Sprintf("It is marked DONE, but its code on %s never landed, so stories that depend on it wait.",
-				v.Work[story.ID].Branch), "aiteam story retry %s")
+				v.Work[story.ID].Branch), state.ToRetry, "aiteam story retry %s")
 		case isOpen(story) && isOwners(story):
-			add(story, "yours", "It is assigned to you.", "aiteam story set %s --status DONE")
+			add(story, "yours", "It is assigned to you.", state.ToMarkDone, "aiteam story set %s --status DONE")
 		}
 	}
 	for _, story := range AwaitingApproval(v) {
@@ -122,7 +123,7 @@ func storyNeeds(v *state.View) []state.Need {
 		if v.HoldsCI(work) {
 			reason = "It is verified, and changes CI definitions that would run on your remote: " + strings.Join(work.CIFiles, ", ")
 		}
-		add(story, "approve/"+work.Patch, reason, "aiteam story approve %s")
+		add(story, "approve/"+work.Patch, reason, state.ToApprove, "aiteam story approve %s")
 	}
 	return needs
 }
@@ -132,7 +133,7 @@ func choreNeeds(v *state.View) []state.Need {
 	var needs []state.Need
 	for _, subject := range slices.Sorted(maps.Keys(v.Memory.Chores)) {
 		if chore := v.Memory.Chores[subject]; chore.Strikes >= v.Config.Limits.Attempts && chore.Resumes == v.Controls.Resumes {
-			needs = append(needs, state.Need{Key: string(subject) + chore.Input, Fix: "aiteam resume",
+			needs = append(needs, state.Need{Key: string(subject) + chore.Input, Fix: "aiteam resume", Action: state.ToResume,
 				Reason: fmt.Sprintf("The turn `%s` failed %s, and its mail is kept. Last: %s", chore.Turn, text.Count(chore.Strikes, "time"), chore.Reason)})
 		}
 	}
