@@ -49,7 +49,7 @@ func askStage() (cue Cue, err error) {
 		return cue, err
 	}
 	call := Call{Role: os.Getenv("AITEAM_ROLE"), Duty: os.Getenv("AITEAM_DUTY"), Story: os.Getenv("AITEAM_STORY"),
-		Prompt: string(prompt), Args: os.Args[1:], Env: os.Environ()}
+		Prompt: string(prompt), Args: os.Args[1:], Env: os.Environ(), Prose: !slices.Contains(os.Args, "--json-schema")}
 	if i := slices.Index(call.Args, "--system-prompt"); i >= 0 {
 		call.System, call.Args = call.Args[i+1], slices.Delete(slices.Clone(call.Args), i, i+2)
 	}

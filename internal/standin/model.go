@@ -34,7 +34,7 @@ func (s *Stage) Model() http.Handler {
 
 // callOf reads from the prompts what the stand-in reads from its environment.
 func callOf(request claudetest.Request) Call {
-	call := Call{System: request.System, Prompt: request.Prompt, Bytes: request.Bytes,
+	call := Call{System: request.System, Prompt: request.Prompt, Bytes: request.Bytes, Prose: !slices.Contains(request.Tools, claudetest.ReplyTool),
 		Args: []string{"model=" + request.Model, "tools=" + strings.Join(request.Tools, ","), fmt.Sprint("bytes=", request.Bytes)}}
 	if match := regexp.MustCompile(`\((\S+)\) in a software team`).FindStringSubmatch(request.System); match != nil {
 		call.Role = match[1]
@@ -66,5 +66,5 @@ func (c Cue) responses() (steps []claudetest.Response) {
 	case "usage_limit":
 		return append(steps, claudetest.UsageLimit(c.ResetsAt))
 	}
-	return append(steps, claudetest.Response{Text: fmt.Sprint(c.Reply["summary"])})
+	return append(steps, claudetest.Response{Text: c.prose()})
 }

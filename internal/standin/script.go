@@ -52,6 +52,8 @@ type Call struct {
 	Role, Duty, Story string
 	System, Prompt    string
 	Args, Env         []string
+	// Prose is true if no schema was given. The reply's summary is then the whole answer.
+	Prose bool
 	// Bytes is the size of the first request, if the real program played the turn.
 	Bytes int
 }
@@ -80,9 +82,13 @@ func (c Cue) defaults(call Call) Cue {
 		reply["evidence"] = slices.Repeat([]string{"Tried it and saw it work."}, 6)
 	}
 	maps.Copy(reply, c.Reply)
-	c.Reply = reply
+	if c.Reply = reply; call.Prose && c.Fail == "" {
+		c.Fail = "prose"
+	}
 	return c
 }
+
+func (c Cue) prose() string { return fmt.Sprint(c.Reply["summary"]) }
 
 // events returns the cue's stream-json output, and the exit code that goes with it.
 func (c Cue) events() (string, int) {
@@ -104,7 +110,8 @@ func (c Cue) events() (string, int) {
 		}
 		return result(`"is_error":false,"subtype":"success","structured_output":`+string(reply), 0)
 	case "prose":
-		return result(fmt.Sprintf(`"is_error":false,"subtype":"success","result":%q`, c.Reply["summary"]), 0)
+		prose, _ := json.Marshal(c.prose())
+		return result(`"is_error":false,"subtype":"success","result":`+string(prose), 0)
 	case "usage_limit":
 		fmt.Fprintf(&out, `{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","rateLimitType":"five_hour","resetsAt":%d}}`+"\n", c.ResetsAt)
 		return result(apiError+`"api_error":"usage_limit_reached","api_error_status":429,"result":"You've hit your limit"`, 1)
