@@ -74,6 +74,7 @@ type Repo struct {
 	follows Branch // the user's branch that main is kept merged with, if any
 	brought bool
 	remote  remote
+	lender  *Lender // nil unless this is a borrowed clone
 
 	bases memo[[2]Commit, string]
 	diffs memo[[2]Tree, []Change]

@@ -18,17 +18,9 @@ const (
 
 // loadSettings reads git's config. Until the repository has been set up, r.main stays empty.
 func (r *Repo) loadSettings(ctx context.Context) error {
-	out, err := r.user.read(ctx, "config", "--list", "--show-scope", "-z")
+	all, own, err := readConfig(ctx, r.user)
 	if err != nil {
 		return err
-	}
-	all, own := map[string]string{}, map[string]string{}
-	for fields := records(out); len(fields) >= 2; fields = fields[2:] {
-		key, value, _ := strings.Cut(fields[1], "\n")
-		all[key] = value
-		if fields[0] == "local" {
-			own[key] = value
-		}
 	}
 	if own["extensions.objectformat"] == "sha256" || own["extensions.refstorage"] == "reftable" {
 		return errors.New("it uses SHA-256 ids or reftable storage, which aiteam cannot read; use a clone with SHA-1 ids and --ref-format=files")
@@ -37,6 +29,20 @@ func (r *Repo) loadSettings(ctx context.Context) error {
 	r.local = r.local.with(withoutDrivers(all)...).env(r.identity(all)...)
 	r.remote, err = chooseRemote(own[originKey], r.options)
 	return err
+}
+
+// readConfig returns the settings that g sees, and those of them that are the repository's own.
+func readConfig(ctx context.Context, g git) (all, own map[string]string, err error) {
+	out, err := g.read(ctx, "config", "--list", "--show-scope", "-z")
+	all, own = map[string]string{}, map[string]string{}
+	for fields := records(out); len(fields) >= 2; fields = fields[2:] {
+		key, value, _ := strings.Cut(fields[1], "\n")
+		all[key] = value
+		if fields[0] == "local" {
+			own[key] = value
+		}
+	}
+	return all, own, err
 }
 
 // withoutDrivers overrides each program that a .gitattributes file could have git run.

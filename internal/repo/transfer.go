@@ -116,6 +116,9 @@ func (r *Repo) Push(ctx context.Context, b Branch) error {
 	if head == "" {
 		return fmt.Errorf("push %s: there is no such branch", b)
 	}
+	if r.lender != nil {
+		return r.Deliver(ctx, b, head)
+	}
 	if err = r.push(ctx, b, head); errors.Is(err, errBehind) {
 		return &Obstacle{Rejected, fmt.Sprintf("someone else has pushed to %s on %s", b, r.remote.url),
 			"pull those commits in the story's worktree, or rename that branch on the remote"}
