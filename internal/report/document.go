@@ -16,11 +16,15 @@ type line struct {
 	// depth is 0 for a heading, 1 for a paragraph, and more for items of a list.
 	depth int
 	text  string
+	// table, if there is one, stands in place of the text.
+	table table
 }
 
 func (d *Document) add(depth int, format string, args ...any) {
-	d.lines = append(d.lines, line{depth, text.Printable(strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", " "))})
+	d.lines = append(d.lines, line{depth: depth, text: inline(fmt.Sprintf(format, args...))})
 }
+
+func inline(words string) string { return text.Printable(strings.ReplaceAll(words, "\n", " ")) }
 
 // Heading starts a section.
 func (d *Document) Heading(format string, args ...any) { d.add(0, format, args...) }
@@ -60,8 +64,12 @@ func section[T any](d *Document, title string, items []T, write func(T)) {
 func (d *Document) Text(bold bool) string {
 	var out strings.Builder
 	for i, l := range d.lines {
-		if l.depth == 0 && i > 0 {
+		if i > 0 && (l.depth == 0 || l.table != nil || d.lines[i-1].table != nil) {
 			out.WriteString("\n")
+		}
+		if l.table != nil {
+			out.WriteString(l.table.text())
+			continue
 		}
 		if l.depth == 0 && bold {
 			l.text = "\x1b[1m" + l.text + "\x1b[0m"
@@ -86,6 +94,10 @@ func (d *Document) Markdown() string {
 		} else if l.depth < 2 || d.lines[i-1].depth < 2 {
 			out.WriteString("\n")
 		}
+		if l.table != nil {
+			out.WriteString(l.table.markdown(escape))
+			continue
+		}
 		if item, listed := strings.CutPrefix(l.text, "- "); listed && l.depth >= 2 {
 			prefix, l.text = "  "+prefix, item
 		}
@@ -106,12 +118,28 @@ func Spent(s ledger.Spend) string {
 	return words
 }
 
-func tokens(n int64) string {
+func tokens(n int64) string { return Rounded(n) + " tokens" }
+
+// Rounded writes a large count in a few characters, such as 12k or 3.4M.
+func Rounded(n int64) string {
 	switch {
 	case n >= 1e6:
-		return fmt.Sprintf("%.1fM tokens", float64(n)/1e6)
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
 	case n >= 1e4:
-		return fmt.Sprintf("%dk tokens", n/1e3)
+		return fmt.Sprintf("%dk", n/1e3)
 	}
-	return fmt.Sprintf("%d tokens", n)
+	return fmt.Sprint(n)
+}
+
+// Lasting writes a length of time about as precisely as a person would say it.
+func Lasting(seconds float64) string {
+	switch {
+	case seconds < 120:
+		return fmt.Sprintf("%.0f s", seconds)
+	case seconds < 2*3600:
+		return fmt.Sprintf("%.0f min", seconds/60)
+	case seconds < 48*3600:
+		return fmt.Sprintf("%.1f h", seconds/3600)
+	}
+	return fmt.Sprintf("%.1f days", seconds/86400)
 }
