@@ -91,7 +91,7 @@ func run(ctx context.Context, o Options, queue string) (Result, error) {
 // locked opens the home for a cycle, once the home's lock is free.
 func locked(ctx context.Context, o Options, queue string, use func(context.Context, *cycle) error) error {
 	// A mistake is reported at once, but the settings that count are those after the wait.
-	settings, err := project.LoadConfig(o.Home, o.System.Environ)
+	settings, err := o.System.LoadConfig(o.Home)
 	if err != nil {
 		return err
 	}

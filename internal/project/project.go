@@ -28,6 +28,8 @@ type System struct {
 	// Backend, if set, plays the roles in place of those that the settings name.
 	Backend agent.Backend
 	Choice  config.Choice
+	// Guest, if set, says that the home is one that another has made.
+	Guest *Guest
 }
 
 // Project is an open home.
@@ -67,15 +69,15 @@ func loadConfig(h home.Home, environ []string) (*config.Config, error) {
 }
 
 // Open opens a home.
-func Open(h home.Home, system System) (*Project, error) { return open(h, system, LoadConfig) }
+func Open(h home.Home, system System) (*Project, error) { return open(h, system, system.LoadConfig) }
 
 // OpenForAdoption opens a home that still counts as OpenSepia's, once its settings are converted.
 func OpenForAdoption(h home.Home, system System) (*Project, error) {
-	return open(h, system, loadConfig)
+	return open(h, system, func(h home.Home) (*config.Config, error) { return loadConfig(h, system.Environ) })
 }
 
-func open(h home.Home, system System, load func(home.Home, []string) (*config.Config, error)) (*Project, error) {
-	settings, err := load(h, system.Environ)
+func open(h home.Home, system System, load func(home.Home) (*config.Config, error)) (*Project, error) {
+	settings, err := load(h)
 	if err != nil {
 		return nil, err
 	}

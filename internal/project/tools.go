@@ -48,12 +48,16 @@ func (p *Project) Sandbox() (*sandbox.Sandbox, error) {
 		}
 		return absolute
 	}
-	return &sandbox.Sandbox{
+	box := &sandbox.Sandbox{
 		Off: settings.Off, Environ: p.Environ, Env: env.Resolve(settings.Env),
 		Read: paths(settings.Read), Write: paths(settings.Write),
 		Hidden:   []string{string(p.Home), p.Home.Config(), p.Home.Config(".env"), p.Home.Ledger()},
 		CacheDir: p.Home.Private("cache"), ScratchDir: p.Home.Private("scratch"),
-	}, nil
+	}
+	if p.Guest != nil {
+		p.Guest.confine(box)
+	}
+	return box, nil
 }
 
 // Jobs returns what runs this home's turns and gates.
