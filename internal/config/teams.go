@@ -24,6 +24,8 @@ type Team struct {
 	AlsoReview Names          `yaml:"also_review"`
 	Slots      map[string]int `yaml:"slots"`
 	MCP        Names          `yaml:"mcp"`
+	// Lenses has a story's first reviewer look through four lenses at once.
+	Lenses bool `yaml:"lenses"`
 }
 
 func (t *Team) UnmarshalYAML(node *yaml.Node) error {

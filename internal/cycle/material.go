@@ -32,7 +32,9 @@ func (c *cycle) compose(v *state.View, step state.Step, material duty.Material) 
 	request.Story, request.ContextDir, request.MCP = string(step.Story.ID), material.ContextDir, c.Servers(role, c.crew.Team)
 	request.System, request.Prompt, request.Tools = prompt.System, prompt.Text, prompt.Tools
 	request.Schema, err = duty.Schema(step)
-	return job.Turn{Site: siteOf(v, step), Request: request, Files: prompt.Files, Checks: v.ChecksFor(step.Work), Docker: role.Docker}, err
+	// A further reviewer is there for a view of its own.
+	lenses := c.crew.Team.Lenses && step.Duty == config.Review && !step.Work.HasReview()
+	return job.Turn{Site: siteOf(v, step), Request: request, Files: prompt.Files, Checks: v.ChecksFor(step.Work), Docker: role.Docker, Lenses: lenses}, err
 }
 
 // gather reads what a turn's prompt needs, and changes nothing. audit is where an audit would then stand.

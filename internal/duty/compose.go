@@ -65,7 +65,7 @@ type page struct {
 
 // render fills source, or only its part "page" if it defines that.
 func (p *page) render(data any, source string) (string, error) {
-	functions := template.FuncMap{"section": p.section, "ends": p.ends, "listing": p.listing}
+	functions := template.FuncMap{"section": p.section, "ends": p.ends, "listing": p.listing, "whole": p.whole}
 	parsed, err := template.New("prompt").Funcs(functions).Parse(templates.Text("prompts/parts.md") + "\n" + source)
 	if err != nil {
 		return "", err
@@ -82,6 +82,9 @@ func (p *page) render(data any, source string) (string, error) {
 func (p *page) section(tag string, budget int, body string) string {
 	return p.listing(tag, budget, body, body)
 }
+
+// whole shows a text uncut, for an agent that has no tool to read the rest with.
+func (p *page) whole(tag, body string) string { return p.tagged(tag, p.mask(body)) }
 
 // listing shows a digest of a text that the agent can also read in full.
 func (p *page) listing(tag string, budget int, digest, whole string) string {

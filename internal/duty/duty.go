@@ -44,17 +44,25 @@ func contractOf(step state.Step) contract {
 
 // Schema returns the JSON Schema of the step's reply.
 func Schema(step state.Step) (json.RawMessage, error) {
+	// A model writes fields in the schema's order, and judges better with its findings before its verdict.
+	return SchemaWith(slices.Concat(contractOf(step).fields[3:], []string{"messages", "summary", "verdict"})...)
+}
+
+// SchemaWith returns the JSON Schema of a reply with these fields of Reply, summary among them.
+func SchemaWith(fields ...string) (json.RawMessage, error) {
 	var all map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(templates.Text("prompts/reply.schema.json")), &all); err != nil {
 		return nil, err
 	}
-	// A model writes fields in the schema's order, and judges better with its findings before its verdict.
-	fields := contractOf(step).fields
+	required := `"summary"`
+	if slices.Contains(fields, "verdict") {
+		required = `"verdict","summary"`
+	}
 	var properties []string
-	for _, field := range slices.Concat(fields[3:], []string{"messages", "summary", "verdict"}) {
+	for _, field := range fields {
 		properties = append(properties, fmt.Sprintf("%q:%s", field, all[field]))
 	}
 	var schema bytes.Buffer
-	err := json.Compact(&schema, fmt.Appendf(nil, `{"type":"object","required":["verdict","summary"],"properties":{%s}}`, strings.Join(properties, ",")))
+	err := json.Compact(&schema, fmt.Appendf(nil, `{"type":"object","required":[%s],"properties":{%s}}`, required, strings.Join(properties, ",")))
 	return schema.Bytes(), err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -30,7 +31,15 @@ type Task struct {
 	Checks config.Checks
 	// MaxCost, unless zero, lowers limits.max_turn_cost_usd.
 	MaxCost float64
+	// Schema, if set, is asked for in place of the schema of the reply's type.
+	Schema json.RawMessage
+	// Lenses has four agents review at once; see package lens. If some give no reply, Turn returns
+	// what the others found beside its error.
+	Lenses bool
 }
+
+// Judged is a reply whose verdict belongs in the ledger. Any other usable reply is recorded as a pass.
+type Judged interface{ Judgement() state.Verdict }
 
 // ErrNoReply means that a turn gave nothing usable, as often as limits.max_attempts allows.
 var ErrNoReply = errors.New("no usable reply")
@@ -54,8 +63,14 @@ func Turn[R any](ctx context.Context, e *Errand, task Task, read func(R) (summar
 		record := state.Record{Verdict: state.Passed}
 		if failure := result.Failure; failure != nil {
 			record = state.Record{Verdict: state.NoVerdict, Cause: string(failure.Class), Summary: effect.Explain(failure)}
+			if part, err := duty.ParseAs[R](result.Reply); err == nil && task.Lenses {
+				reply = part
+			}
 		} else if reply, err = duty.ParseAs[R](result.Reply); err == nil {
 			record.Summary, err = read(reply)
+			if judged, ok := any(reply).(Judged); ok {
+				record.Verdict = judged.Judgement()
+			}
 		}
 		if err != nil {
 			record = state.Record{Verdict: state.NoVerdict, Cause: "malformed", Summary: "Malformed reply: " + err.Error() + "."}
@@ -64,7 +79,7 @@ func Turn[R any](ctx context.Context, e *Errand, task Task, read func(R) (summar
 		if excused {
 			record.Summary = cmp.Or(pause.Reason, "It was cut off.")
 		}
-		if err := cmp.Or(e.conclude(line, record), ctx.Err(), err); err != nil || record.Verdict == state.Passed {
+		if err := cmp.Or(e.conclude(line, record), ctx.Err(), err); err != nil || record.Verdict != state.NoVerdict {
 			return reply, err
 		}
 		switch wait := pause.Until.Sub(e.Clock.Now()); {
@@ -89,8 +104,10 @@ func ask[R any](ctx context.Context, e *Errand, task Task) (line ledger.Step, re
 	if err != nil {
 		return line, result, err
 	}
-	if turn.Request.Schema, err = duty.SchemaOf[R](); err != nil {
-		return line, result, err
+	if turn.Request.Schema = task.Schema; task.Schema == nil {
+		if turn.Request.Schema, err = duty.SchemaOf[R](); err != nil {
+			return line, result, err
+		}
 	}
 	line = ledger.Step{Kind: string(state.Turn), Role: task.Role, Duty: string(task.Duty), Started: e.Clock.Now()}
 	if err := e.Run.Begin(&line, turn.Request); err != nil {
@@ -128,7 +145,7 @@ func (e *Errand) prepare(ctx context.Context, task Task) (job.Turn, error) {
 	if task.MaxCost > 0 {
 		request.MaxCost = min(task.MaxCost, cmp.Or(request.MaxCost, task.MaxCost))
 	}
-	return job.Turn{Site: task.Site, Request: request, Files: prompt.Files, Checks: task.Checks}, err
+	return job.Turn{Site: task.Site, Request: request, Files: prompt.Files, Checks: task.Checks, Lenses: task.Lenses}, err
 }
 
 // account returns the pause that a result calls for, and whether the turn failed for the account's or the service's fault.

@@ -11,6 +11,7 @@ import (
 	"aiteam/internal/agent"
 	"aiteam/internal/config"
 	"aiteam/internal/guard"
+	"aiteam/internal/lens"
 	"aiteam/internal/repo"
 	"aiteam/internal/sandbox"
 	"aiteam/internal/text"
@@ -27,6 +28,8 @@ type Turn struct {
 	Files  map[string]string
 	Checks config.Checks
 	Docker bool
+	// Lenses has four agents take a turn that only reads and reviews; see package lens.
+	Lenses bool
 }
 
 // CatchUp merges main into a story's branch before its builder goes on, and returns the conflicts.
@@ -69,6 +72,10 @@ func (r *Runner) Ask(ctx context.Context, t Turn) (answer Answer, err error) {
 		}
 		place.Dir, place.Read = worktree.Dir(), []string{r.Repo.GitDir(), request.ContextDir}
 	}
+	if t.Lenses {
+		answer.Result = lens.Run(ctx, request, r.eachAlone(ctx, box, place))
+		return answer, nil
+	}
 	session, err := box.Open(place)
 	if err != nil {
 		return answer, err
@@ -84,6 +91,18 @@ func (r *Runner) Ask(ctx context.Context, t Turn) (answer Answer, err error) {
 	}
 	answer.Result = r.Backend.Run(ctx, session, request)
 	return answer, nil
+}
+
+// eachAlone gives each agent a session of its own, because a session can hold only one lent login.
+func (r *Runner) eachAlone(ctx context.Context, box *sandbox.Sandbox, place sandbox.Place) lens.Play {
+	return func(request agent.Request) agent.Result {
+		session, err := box.Open(place)
+		if err != nil {
+			return agent.Result{Failure: &agent.Failure{Class: agent.Misconfigured, Detail: err.Error()}}
+		}
+		defer session.Close()
+		return r.Backend.Run(ctx, session, request)
+	}
 }
 
 // setUp installs dependencies and starts services. A failure is the agent's to know, and maybe to mend.

@@ -48,7 +48,7 @@ func askStage() (cue Cue, err error) {
 	if err != nil {
 		return cue, err
 	}
-	call := Call{Role: os.Getenv("AITEAM_ROLE"), Duty: os.Getenv("AITEAM_DUTY"), Story: os.Getenv("AITEAM_STORY"),
+	call := Call{Role: os.Getenv("AITEAM_ROLE"), Duty: os.Getenv("AITEAM_DUTY"), Story: os.Getenv("AITEAM_STORY"), Lens: os.Getenv("AITEAM_LENS"),
 		Prompt: string(prompt), Args: os.Args[1:], Env: os.Environ(), Prose: !slices.Contains(os.Args, "--json-schema")}
 	if i := slices.Index(call.Args, "--system-prompt"); i >= 0 {
 		call.System, call.Args = call.Args[i+1], slices.Delete(slices.Clone(call.Args), i, i+2)

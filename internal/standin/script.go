@@ -14,7 +14,7 @@ import (
 
 // Cue is what an agent does in a turn. A turn that no cue matches passes; see defaults.
 type Cue struct {
-	// On holds words that must each be the turn's role, duty or story.
+	// On holds words that must each be the turn's role, duty, story or lens.
 	On string `yaml:"on"`
 	// Times is how often the cue is played: once if zero, and without end if negative.
 	Times int `yaml:"times"`
@@ -50,6 +50,7 @@ type Reply map[string]any
 // Call is one turn as the agent saw it.
 type Call struct {
 	Role, Duty, Story string
+	Lens              string
 	System, Prompt    string
 	Args, Env         []string
 	// Prose is true if no schema was given. The reply's summary is then the whole answer.
@@ -58,11 +59,15 @@ type Call struct {
 	Bytes int
 }
 
-func (c Call) String() string { return strings.TrimSpace(c.Role + " " + c.Duty + " " + c.Story) }
+func (c Call) String() string { return strings.Join(c.names(), " ") }
 
-// Is reports whether each of the words is the call's role, duty or story.
+func (c Call) names() []string {
+	return slices.DeleteFunc([]string{c.Role, c.Duty, c.Story, c.Lens}, func(name string) bool { return name == "" })
+}
+
+// Is reports whether each of the words is the call's role, duty, story or lens.
 func (c Call) Is(words ...string) bool {
-	return !slices.ContainsFunc(words, func(word string) bool { return word != c.Role && word != c.Duty && word != c.Story })
+	return !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(c.names(), word) })
 }
 
 // ParseScript reads a YAML list of cues.
