@@ -32,7 +32,7 @@ type Request struct {
 	System string
 	Prompt string
 	// Schema is the JSON Schema of the reply. Without one the agent answers in prose, and the reply is that as a JSON string.
-	Schema json.RawMessage
+	Schema json.RawMessage `json:",omitempty"`
 	Tools  Tools
 	// ContextDir, if set, lies outside the worktree and holds what the prompt had to cut.
 	ContextDir string

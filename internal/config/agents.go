@@ -73,7 +73,9 @@ type Role struct {
 	Areas  Names `yaml:"areas"`
 	MCP    Names `yaml:"mcp"`
 	Docker bool  `yaml:"docker"`
-	Model  Model `yaml:",inline"`
+	// Queue is that of the workers who take the role's turns, if it is not the home's.
+	Queue string `yaml:"queue"`
+	Model Model  `yaml:",inline"`
 }
 
 // Does reports whether the duty is one of the role's.

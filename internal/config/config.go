@@ -13,6 +13,8 @@ type Config struct {
 	Agents
 	Env   Env
 	Forge Forge
+	// Workers is set only by the file, so that a worker's shell sends no home's jobs away.
+	Workers Workers
 }
 
 // Error is a mistake in a person's settings or arguments, as opposed to a failure of the work.
@@ -42,5 +44,9 @@ func Load(dir string, environ []string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Config{Project: project, Agents: agents, Env: env, Forge: forge}, nil
+	workers, err := env.Workers(env.File[TemporalAddress])
+	if err != nil {
+		return nil, err
+	}
+	return &Config{Project: project, Agents: agents, Env: env, Forge: forge, Workers: workers}, nil
 }

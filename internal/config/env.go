@@ -109,7 +109,7 @@ func (e Env) Path(base, path string) string {
 // Secrets returns the values that must never be committed, logged or put in a prompt:
 // those of .env that are not plain settings, and the credentials that aiteam takes from outside it.
 func (e Env) Secrets() []string {
-	secrets := []string{e.Get("CLAUDE_CODE_OAUTH_TOKEN"), e.Get("GIT_TOKEN")}
+	secrets := []string{e.Get("CLAUDE_CODE_OAUTH_TOKEN"), e.Get("GIT_TOKEN"), e.Get(TemporalKey)}
 	for name, value := range e.File {
 		if address, err := url.Parse(value); err == nil && address.User != nil {
 			password, _ := address.User.Password()
@@ -125,6 +125,9 @@ func (e Env) Secrets() []string {
 func IsSetting(name string) bool {
 	if strings.Contains(name, "WEBHOOK") {
 		return false
+	}
+	if strings.HasPrefix(name, temporalPrefix) {
+		return name != TemporalKey
 	}
 	last := name[strings.LastIndex(name, "_")+1:]
 	return name == "GIT_SSH_KEY" || slices.Contains([]string{

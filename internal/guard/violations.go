@@ -155,6 +155,11 @@ func isBuilt(c repo.Change, data []byte) bool {
 		slices.ContainsFunc(executableMagic, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) })
 }
 
+const conflictAdvice = "a merge conflict marker; resolve each conflict in this file and remove its markers (indent one that is meant as text)"
+
+// IsConflict reports whether the violation is only a conflict that is not resolved yet.
+func (v Violation) IsConflict() bool { return v.Text == conflictAdvice }
+
 var conflictMarker = pattern(`^(?:<{7}|>{7}|\|{7})(?: \S.*)?$`)
 
 func conflictMarkers(c repo.Change) []Violation {
@@ -164,7 +169,7 @@ func conflictMarkers(c repo.Change) []Violation {
 		// Seven equals signs may underline a heading, in a document or in a comment.
 		divider := content == "=======" && !isDocument(c.Path) && !IsTest(c.Path) && len(previous) != len(content)
 		if divider || len(content) >= 7 && strings.ContainsAny(content[:1], "<>|") && conflictMarker().MatchString(content) {
-			return []Violation{{c.Path, line.Number, "a merge conflict marker; resolve each conflict in this file and remove its markers (indent one that is meant as text)"}}
+			return []Violation{{c.Path, line.Number, conflictAdvice}}
 		}
 		previous = content
 	}

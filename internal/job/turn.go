@@ -28,6 +28,8 @@ type Turn struct {
 	Files  map[string]string
 	Checks config.Checks
 	Docker bool
+	// Ticket is set for a turn that goes to a worker.
+	Ticket Ticket
 	// Lenses has four agents take a turn that only reads and reviews; see package lens.
 	Lenses bool
 }
@@ -50,6 +52,8 @@ type Answer struct {
 	agent.Result
 	// Screenshots are what the agent's browser saved, by file name.
 	Screenshots map[string][]byte
+	// Refused is what the guards kept from leaving the machine that ran the turn.
+	Refused []guard.Violation
 }
 
 // Ask runs the agent. What it wrote stays in the worktree, for KeepWork or KeepTests.
@@ -200,19 +204,24 @@ func (r *Runner) newTests(ctx context.Context, worktree *repo.Worktree, checks c
 	return slices.Clip(keep), nil
 }
 
-func (r *Runner) commit(ctx context.Context, site Site, worktree *repo.Worktree, tree repo.Tree, message string) (Patch, error) {
-	head, err := worktree.Head()
-	if err != nil {
-		return Patch{}, err
+// againstMain returns a worktree's head, and what the story would change with tree as its next commit.
+func (r *Runner) againstMain(ctx context.Context, site Site, worktree *repo.Worktree, tree repo.Tree) (head repo.Commit, change guard.Patch, err error) {
+	if head, err = worktree.Head(); err != nil {
+		return "", change, err
 	}
-	merging := worktree.Merging()
 	base := site.Main
-	if !merging {
+	if !worktree.Merging() {
 		if base, err = r.Repo.MergeBase(ctx, site.Main, head); err != nil {
-			return Patch{}, err
+			return "", change, err
 		}
 	}
-	change, err := r.compare(ctx, base, tree)
+	change, err = r.compare(ctx, base, tree)
+	return head, change, err
+}
+
+func (r *Runner) commit(ctx context.Context, site Site, worktree *repo.Worktree, tree repo.Tree, message string) (Patch, error) {
+	merging := worktree.Merging()
+	head, change, err := r.againstMain(ctx, site, worktree, tree)
 	if err != nil {
 		return Patch{}, err
 	}

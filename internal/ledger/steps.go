@@ -43,11 +43,22 @@ type Usage struct {
 // Tokens leaves out cache reads, which repeat the whole conversation with every tool call.
 func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens + u.CacheWriteTokens }
 
+// Plus returns what two processes consumed together.
+func (u Usage) Plus(o Usage) Usage {
+	return Usage{u.InputTokens + o.InputTokens, u.OutputTokens + o.OutputTokens, u.CacheReadTokens + o.CacheReadTokens,
+		u.CacheWriteTokens + o.CacheWriteTokens, u.Cost + o.Cost, u.Billed || o.Billed}
+}
+
 // Begin records that a step has started, and gives it its ID.
 func (t Tx) Begin(s *Step) (err error) {
 	s.ID, err = t.insert("INSERT INTO steps (run, kind, role, duty, story, started, prompt_chars) VALUES (?, ?, ?, ?, ?, ?, ?)",
 		s.Run, s.Kind, s.Role, s.Duty, s.Story, s.Started.UnixMilli(), s.PromptChars)
 	return err
+}
+
+// Move gives a step to another run.
+func (t Tx) Move(step, run int64) error {
+	return t.exec("UPDATE steps SET run = ? WHERE id = ?", run, step)
 }
 
 // Save records what a step has come to so far.

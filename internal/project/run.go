@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -94,6 +93,18 @@ func (r *Run) Begin(line *ledger.Step, request agent.Request) error {
 	})
 }
 
+// Adopt makes a step that a dead run left going on this run's.
+func (r *Run) Adopt(line *ledger.Step) error {
+	r.progress.Working(label(*line), "")
+	return r.project.Ledger.Update(func(tx ledger.Tx) error {
+		if err := r.Enter(tx); err != nil {
+			return err
+		}
+		line.Run = r.ID
+		return tx.Move(line.ID, r.ID)
+	})
+}
+
 func label(line ledger.Step) string { return state.Label(line.Kind, line.Role, line.Duty, line.Story) }
 
 // Tracker keeps a running turn's usage in the ledger, so that it counts even if aiteam is killed.
@@ -113,16 +124,7 @@ func (r *Run) Answered(tx ledger.Tx, line *ledger.Step, result *agent.Result) er
 	if result.Failure != nil {
 		result.Failure.Detail = mask(result.Failure.Detail)
 	}
-	result.Reply = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).ReplaceAllFunc(result.Reply, func(literal []byte) []byte {
-		var plain string
-		if json.Unmarshal(literal, &plain) != nil {
-			return literal
-		}
-		if masked := mask(plain); masked != plain {
-			literal, _ = json.Marshal(masked) // a string always encodes
-		}
-		return literal
-	})
+	result.Reply = r.project.Secrets.MaskJSON(result.Reply)
 	line.Model, line.Usage, line.ReplyChars = result.Model, result.Usage, utf8.RuneCount(result.Reply)
 	return errors.Join(tx.Save(*line), tx.SaveTranscript(line.ID, ledger.Transcript{Reply: string(result.Reply)}))
 }

@@ -94,6 +94,17 @@ func within(paths []string) func(string) bool {
 
 // restore makes the files that are not ignored equal to t, and the index equal to HEAD.
 func (w *Worktree) restore(ctx context.Context, t Tree) error {
+	if err := w.overwrite(ctx, t); err != nil {
+		return err
+	}
+	if _, tree, err := w.headAndTree(); tree == t || err != nil {
+		return err
+	}
+	return w.git.do(ctx, "read-tree", "--reset", "HEAD")
+}
+
+// overwrite makes the index, and the files that are not ignored, equal to t.
+func (w *Worktree) overwrite(ctx context.Context, t Tree) error {
 	for range maxCleanings {
 		if err := w.git.do(ctx, "read-tree", "--reset", "-u", string(t)); err != nil {
 			return err
@@ -106,8 +117,5 @@ func (w *Worktree) restore(ctx context.Context, t Tree) error {
 			break
 		}
 	}
-	if _, tree, err := w.headAndTree(); tree == t || err != nil {
-		return err
-	}
-	return w.git.do(ctx, "read-tree", "--reset", "HEAD")
+	return nil
 }

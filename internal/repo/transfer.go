@@ -15,13 +15,21 @@ var errBehind = errors.New("the branch has other commits")
 
 func (r *Repo) pushes() bool { return r.HasRemote() && !r.options.NoPush }
 
+func fetchCommand() []string {
+	return []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc"}
+}
+
+func pushCommand() []string {
+	return []string{"push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
+}
+
 func (r *Repo) fetch(ctx context.Context) error { return r.fetchBranches(ctx, r.main, r.follows) }
 
 func (r *Repo) fetchBranches(ctx context.Context, branches ...Branch) error {
 	if !r.HasRemote() {
 		return nil
 	}
-	args := []string{"fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", "--", r.remote.name()}
+	args := append(fetchCommand(), "--prune", "--", r.remote.name())
 	for _, b := range branches {
 		if b != "" {
 			// Unlike a plain name, a pattern may match nothing.
@@ -36,9 +44,7 @@ func (r *Repo) fetchBranches(ctx context.Context, branches ...Branch) error {
 // push moves the remote's branch forward to c, or deletes it if c is "".
 func (r *Repo) push(ctx context.Context, b Branch, c Commit, flags ...string) error {
 	g := r.remote.signIn(r.user).with("remote.origin.mirror", "false")
-	out, err := g.writeStoppably(ctx, slices.Concat(
-		[]string{"push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"},
-		flags, []string{"--", r.remote.name(), string(c) + ":" + b.ref()})...)
+	out, err := g.writeStoppably(ctx, slices.Concat(pushCommand(), flags, []string{"--", r.remote.name(), string(c) + ":" + b.ref()})...)
 	if err == nil {
 		return r.notePushed(ctx, b, c)
 	}

@@ -1,0 +1,168 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"aiteam/internal/config"
+	"aiteam/internal/gate"
+	"aiteam/internal/guard"
+	"aiteam/internal/repo"
+)
+
+// Executor runs jobs, on this machine or on another. Either way a turn's work is in its site's
+// worktree afterwards, uncommitted. Cancelling ctx ends a job's processes and keeps the work so far.
+type Executor interface {
+	Ask(ctx context.Context, t Turn) (Answer, error)
+	Check(ctx context.Context, commit repo.Commit, checks config.Checks) (gate.Result, error)
+}
+
+// Ticket finds a turn again that runs on another machine.
+type Ticket struct {
+	ID    string `json:"id"`
+	Queue string `json:"queue"`
+}
+
+// Parcel is a site's code on its way to another machine.
+type Parcel struct {
+	Head repo.Commit
+	// Files holds the worktree's files, conflict markers included, and has Head and main in its history.
+	Files repo.Commit
+}
+
+// ErrUnfit means that something must not leave this machine.
+var ErrUnfit = errors.New("it cannot travel")
+
+// Pack returns a site's code, unless the guards object to it.
+func (r *Runner) Pack(ctx context.Context, site Site) (Parcel, error) {
+	if site.Branch == "" {
+		return Parcel{site.Main, site.Main}, nil
+	}
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return Parcel{}, err
+	}
+	tree, err := worktree.Stage(ctx)
+	if errors.Is(err, repo.ErrTooLarge) {
+		return Parcel{}, fmt.Errorf("%w: %w", ErrUnfit, err)
+	}
+	if err != nil {
+		return Parcel{}, err
+	}
+	head, change, err := r.againstMain(ctx, site, worktree, tree)
+	if err != nil {
+		return Parcel{}, err
+	}
+	if unfit := r.unfit(change); len(unfit) > 0 {
+		return Parcel{}, fmt.Errorf("%w: the guards object to %s", ErrUnfit, unfit[0].Path)
+	}
+	files, err := r.Repo.Wrap(ctx, tree, head, site.Main)
+	return Parcel{head, files}, err
+}
+
+// unfit returns the violations that must not reach a remote, which are all but conflict markers.
+func (r *Runner) unfit(change guard.Patch) []guard.Violation {
+	return slices.DeleteFunc(r.Guard.Violations(change), guard.Violation.IsConflict)
+}
+
+// Unpack returns a site of the given name that holds a parcel's code.
+func (r *Runner) Unpack(ctx context.Context, name string, p Parcel) (Site, error) {
+	worktree, branch, err := r.Repo.Furnish(ctx, name, p.Head)
+	if err == nil && p.Files != p.Head {
+		err = r.lay(ctx, worktree, p.Files)
+	}
+	return Site{Name: name, Branch: branch, Main: p.Head}, err
+}
+
+// Lay puts what another machine has repacked into a site's worktree, as if the turn had run there.
+func (r *Runner) Lay(ctx context.Context, site Site, files repo.Commit) error {
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return err
+	}
+	return r.lay(ctx, worktree, files)
+}
+
+func (r *Runner) lay(ctx context.Context, worktree *repo.Worktree, files repo.Commit) error {
+	tree, err := r.Repo.TreeOf(files)
+	if err != nil {
+		return err
+	}
+	return worktree.Lay(ctx, tree)
+}
+
+// Repack returns an unpacked site's files after a turn, without what the guards object to, and their objections.
+// With mend, a file that holds a secret keeps the rest of its changes.
+func (r *Runner) Repack(ctx context.Context, site Site, p Parcel, mend bool) (repo.Commit, []guard.Violation, error) {
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return "", nil, err
+	}
+	tree, err := worktree.Stage(ctx)
+	if errors.Is(err, repo.ErrTooLarge) {
+		return p.Files, []guard.Violation{{Path: ".", Text: err.Error() + ". All of that turn's changes were dropped"}}, nil
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	before, err := r.Repo.TreeOf(p.Files)
+	if err != nil {
+		return "", nil, err
+	}
+	objections := func() []guard.Violation {
+		var change guard.Patch
+		if err == nil {
+			change, err = r.compare(ctx, p.Files, tree)
+		}
+		return r.unfit(change)
+	}
+	found := objections()
+	left := found
+	if mend && len(left) > 0 && err == nil {
+		tree, err = worktree.Rewrite(ctx, tree, r.masked(tree, found))
+		left = objections()
+	}
+	dropped := pathsOf(left)
+	if len(left) > 0 && err == nil {
+		tree, err = worktree.TakeBack(ctx, tree, before, dropped)
+		if len(objections()) > 0 { // such as a secret in a file's name, which a violation does not repeat
+			tree = before
+		}
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	for i, violation := range found {
+		switch {
+		case tree == before:
+			found[i].Text += ". All of that turn's changes were dropped"
+		case slices.Contains(dropped, violation.Path):
+			found[i].Text += ". That turn's changes to it were dropped"
+		default:
+			found[i].Text += ". Whatever looked like a secret in that file now reads [masked]"
+		}
+	}
+	files, err := r.Repo.Wrap(ctx, tree, p.Files)
+	return files, found, err
+}
+
+func pathsOf(violations []guard.Violation) (paths []string) {
+	for _, violation := range violations {
+		paths = append(paths, violation.Path)
+	}
+	return slices.Compact(paths)
+}
+
+// masked returns the text files among those that violations name, with their secrets hidden.
+func (r *Runner) masked(tree repo.Tree, violations []guard.Violation) map[string]string {
+	contents := map[string]string{}
+	for _, path := range pathsOf(violations) {
+		if data, err := r.Repo.ReadFile(tree, path); err == nil && utf8.Valid(data) {
+			contents[path] = r.Guard.Secrets.Mask(string(data))
+		}
+	}
+	return contents
+}
