@@ -1,10 +1,18 @@
 CLAUDE_VERSION := 2.1.358
+CODEX_VERSION  := 0.177.4
+PLAYWRIGHT_MCP_VERSION := 0.0.88
+TEMPORAL_VERSION := 1.7.0
 LINT_VERSION   := 2.12.2
 GITEA_VERSION  := 1.25.5
 # Programs for the tests go where any user can read them, since some tests drop root.
 TOOLS ?= $(or $(TMPDIR),/tmp)/aiteam-tools-$(shell id -u)
 CLAUDE_BIN := $(TOOLS)/claude-$(CLAUDE_VERSION)/node_modules/.bin
 GITEA := $(or $(shell command -v gitea),$(TOOLS)/gitea/bin/gitea)
+CODEX_BIN := $(TOOLS)/codex-$(CODEX_VERSION)/node_modules/.bin
+PLAYWRIGHT_BIN := $(TOOLS)/playwright-mcp-$(PLAYWRIGHT_MCP_VERSION)/node_modules/.bin
+TEMPORAL := $(or $(shell command -v temporal),$(TOOLS)/temporal/bin/temporal)
+REAL_PROGRAMS := $(CLAUDE_BIN)/claude $(CODEX_BIN)/codex $(PLAYWRIGHT_BIN)/playwright-mcp $(GITEA) $(TEMPORAL)
+REAL_PATH := $(CLAUDE_BIN):$(CODEX_BIN):$(PLAYWRIGHT_BIN):$(PATH):$(dir $(GITEA)):$(dir $(TEMPORAL))
 OCTOKIT := $(TOOLS)/octokit/node_modules
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 PREFIX ?= $(HOME)/.local
@@ -29,8 +37,8 @@ demo: build ## a whole cycle with scripted agents
 test: ## needs only Go and git
 	go test ./...
 
-test-real: $(CLAUDE_BIN)/claude $(GITEA) $(OCTOKIT) ## the real Claude Code CLI against a loopback mock, Gitea, and GitHub's API descriptions; needs npm, python3, and gitea or micromamba
-	PATH="$(CLAUDE_BIN):$$PATH:$(dir $(GITEA))" AITEAM_TEST_OCTOKIT="$(OCTOKIT)" go test -tags real -timeout 30m -run '^TestReal' ./...
+test-real: $(REAL_PROGRAMS) $(OCTOKIT) ## the real agent CLIs against loopback mocks, Chromium, Gitea and Temporal; needs npm, python3, chromium, and micromamba unless gitea and temporal are on PATH
+	PATH="$(REAL_PATH)" AITEAM_TEST_OCTOKIT="$(OCTOKIT)" go test -tags real -timeout 30m -run '^TestReal' ./...
 
 test-race: ## needs a C compiler; leaves out the longest runs that take one step at a time
 	$(RACE) -skip '^Test(FiftyCycles|GitLabScripts|ADisturbedCycle)' ./...
@@ -51,6 +59,15 @@ $(CLAUDE_BIN)/claude:
 
 $(TOOLS)/gitea/bin/gitea:
 	micromamba create -y -p "$(TOOLS)/gitea" -c conda-forge gitea=$(GITEA_VERSION)
+
+$(CODEX_BIN)/codex:
+	npm install --no-audit --no-fund --prefix "$(TOOLS)/codex-$(CODEX_VERSION)" @openai/codex@$(CODEX_VERSION)
+
+$(PLAYWRIGHT_BIN)/playwright-mcp:
+	npm install --no-audit --no-fund --prefix "$(TOOLS)/playwright-mcp-$(PLAYWRIGHT_MCP_VERSION)" @playwright/mcp@$(PLAYWRIGHT_MCP_VERSION)
+
+$(TOOLS)/temporal/bin/temporal:
+	micromamba create -y -p "$(TOOLS)/temporal" -c conda-forge temporalio-cli=$(TEMPORAL_VERSION)
 
 $(OCTOKIT):
 	npm install --no-audit --no-fund --prefix "$(TOOLS)/octokit" @octokit/openapi@24.0.0 @octokit/graphql-schema@16.0.0

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,12 +72,8 @@ func runRun(ctx context.Context, a *app, o runOptions) (err error) {
 		progress.Note("Another run of this mode is already waiting, and will do the work.")
 		return nil
 	}
-	if err != nil {
+	if err = cmp.Or(err, misconfigured(result)); err != nil {
 		return err
-	}
-	if result.Pause.Kind == state.Misconfigured {
-		return config.Errorf("%s; check the models and MCP servers in config/agents.yaml, add any file that it was denied to "+
-			"sandbox.read in config/project.yaml, and run `aiteam doctor`", result.Pause.Reason)
 	}
 	progress.Note(outcome(a, result))
 	// Under cron the same list would fill the log every cycle; alerts.log has each need once.
@@ -84,6 +81,14 @@ func runRun(ctx context.Context, a *app, o runOptions) (err error) {
 		return a.show(report.NeedsDocument(result.Needs))
 	}
 	return nil
+}
+
+func misconfigured(result cycle.Result) error {
+	if result.Pause.Kind != state.Misconfigured {
+		return nil
+	}
+	return config.Errorf("%s; check the models and MCP servers in config/agents.yaml, add any file that it was denied to "+
+		"sandbox.read in config/project.yaml, and run `aiteam doctor`", result.Pause.Reason)
 }
 
 // outcome says in a line what a cycle did, and why it stopped.

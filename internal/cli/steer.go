@@ -60,7 +60,9 @@ Without TEXT, the team's recommendation is taken. Without arguments, the open qu
 			if err == nil {
 				err = p.Answer(question, words)
 			}
-			if err == nil {
+			if err == nil && question.Mission != "" {
+				a.printf("Answered %s. Once all its questions are, go on with `%s spec --resume %s`.\n", question.ID, a.program(), question.Mission)
+			} else if err == nil {
 				a.printf("Answered %s. The team acts on it in its next cycle.\n", question.ID)
 			}
 			return err
@@ -85,7 +87,7 @@ func findQuestion(v *state.View, args []string) (q state.Question, words string,
 	if story, err := project.FindStory(v.Board, args[0]); err == nil {
 		candidates, words = slices.DeleteFunc(candidates, func(q state.Question) bool { return q.Story != story.ID }), strings.Join(args[1:], " ")
 	} else if isNumber {
-		candidates, words = slices.DeleteFunc(v.Memory.Questions, func(q state.Question) bool { return q.ID != "Q"+number }), strings.Join(args[1:], " ")
+		candidates, words = slices.DeleteFunc(dispatch.Answerable(v), func(q state.Question) bool { return q.ID != "Q"+number }), strings.Join(args[1:], " ")
 	}
 	switch len(candidates) {
 	case 0:

@@ -137,37 +137,6 @@ fails without the story, or later commits changed the same lines, nothing change
 	}
 }
 
-func newStoryAdd(a *app) *cobra.Command {
-	var bug bool
-	var fields func() (project.StoryFields, error)
-	cmd := &cobra.Command{
-		Use:   "add TITLE",
-		Short: "Put a story on the board, and print its id",
-		Example: `  aiteam story add "Export as CSV" --criterion "An empty report gives a header row only"
-  aiteam story add "Login fails on Safari" --bug --priority critical --description - < notes.md`,
-		Args: cobra.MinimumNArgs(1),
-		RunE: a.inHome(func(ctx context.Context, p *project.Project, args []string) error {
-			typed, err := fields()
-			if err != nil {
-				return err
-			}
-			v, err := p.Look(ctx)
-			if err != nil {
-				return err
-			}
-			typed.Title = new(strings.Join(args, " "))
-			id, err := p.AddStory(v, typed, bug)
-			if id != "" {
-				a.printf("%s\n", id)
-			}
-			return err
-		}),
-	}
-	cmd.Flags().BoolVar(&bug, "bug", false, "give it a BUG id")
-	fields = storyFlags(a, cmd)
-	return cmd
-}
-
 func newStorySet(a *app) *cobra.Command {
 	var fields func() (project.StoryFields, error)
 	cmd := &cobra.Command{

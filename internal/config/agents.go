@@ -30,6 +30,7 @@ const (
 
 // The duties of workflows, which choose their own roles.
 const (
+	Clarify  Duty = "clarify"
 	QA       Duty = "qa"
 	Design   Duty = "design"
 	Ask      Duty = "ask"
@@ -37,7 +38,7 @@ const (
 )
 
 // AllDuties lists those of a cycle and those of the workflows.
-func AllDuties() []Duty { return append(Duties(), QA, Design, Ask, Optimize) }
+func AllDuties() []Duty { return append(Duties(), Clarify, QA, Design, Ask, Optimize) }
 
 // NeedsShell reports whether the duty always runs commands.
 func (d Duty) NeedsShell() bool { return slices.Contains([]Duty{Build, Test, Audit, QA, Optimize}, d) }

@@ -16,6 +16,7 @@ type Project struct {
 	Limits    Limits         `yaml:"limits"`
 	Sprint    Sprint         `yaml:"sprint"`
 	Sandbox   Sandbox        `yaml:"sandbox"`
+	Browser   Browser        `yaml:"browser"`
 	Guards    Guards         `yaml:"guards"`
 	Notify    Notify         `yaml:"notify"`
 	Questions Questions      `yaml:"questions"`
@@ -81,17 +82,10 @@ type Sandbox struct {
 	SetupEnv List `yaml:"setup_env"`
 }
 
-func (s *Sandbox) UnmarshalYAML(node *yaml.Node) error {
+func (s *Sandbox) UnmarshalYAML(node *yaml.Node) (err error) {
 	type mapping Sandbox
-	if node.Kind == yaml.MappingNode {
-		return node.Decode((*mapping)(s))
-	}
-	var on bool
-	if node.Decode(&on) != nil {
-		return errors.New("must be `off`, or indented read, write, env and setup_env lines")
-	}
-	s.Off = !on
-	return nil
+	s.Off, err = offOr(node, (*mapping)(s), "read, write, env and setup_env")
+	return err
 }
 
 // Guards tunes what may not be committed.

@@ -108,3 +108,15 @@ func oneOf[T ~string](node *yaml.Node, target *T, choices ...T) error {
 	*target = word
 	return nil
 }
+
+// offOr reads a switch, or else a mapping with these keys into target.
+func offOr(node *yaml.Node, target any, keys string) (off bool, err error) {
+	if node.Kind == yaml.MappingNode {
+		return false, node.Decode(target)
+	}
+	var on bool
+	if node.Decode(&on) != nil {
+		return false, fmt.Errorf("must be `off`, or indented %s lines", keys)
+	}
+	return !on, nil
+}

@@ -29,6 +29,8 @@ type Options struct {
 	Progress project.Progress
 	// Watched means that a person sees the output, so an error at the start needs no alert.
 	Watched bool
+
+	order *Order
 }
 
 // Result is how a cycle left the home.
@@ -77,7 +79,7 @@ func run(ctx context.Context, o Options, queue string) (Result, error) {
 	var result Result
 	announced := false
 	err := locked(ctx, o, queue, func(ctx context.Context, c *cycle) error {
-		err := c.work(ctx)
+		err := c.work(ctx, o.order)
 		err = c.finish(ctx, errors.Join(append(c.failures, err)...))
 		result, announced = c.result, c.announced
 		return err

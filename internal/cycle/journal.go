@@ -40,6 +40,11 @@ func (c *cycle) commit(ctx context.Context, e entry, effects state.Effects) erro
 		if err := c.run.Conclude(tx, &e.Line, effects.Record); err != nil {
 			return err
 		}
+		for _, m := range effects.Missions {
+			if err := project.StoreMission(tx, m, false); err != nil {
+				return err
+			}
+		}
 		return errors.Join(storeWork(tx, effects.Work), project.MemoryFact.Put(tx, effects.Memory), journal.Put(tx, e.Line.ID, e))
 	})
 	if err != nil {

@@ -20,8 +20,11 @@ import (
 const maxStepsPerSubject = 200
 
 // work is the cycle, from the lock to its last step.
-func (c *cycle) work(ctx context.Context) error {
+func (c *cycle) work(ctx context.Context, order *Order) error {
 	v, err := c.catchUp(ctx)
+	if err == nil && order != nil {
+		v, err = c.takeOrder(ctx, v, order)
+	}
 	if err != nil || v.Controls.Paused {
 		return err
 	}

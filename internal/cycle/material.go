@@ -31,10 +31,11 @@ func (c *cycle) compose(v *state.View, step state.Step, material duty.Material) 
 	role, request := c.Config.Roles[step.Role], c.Request(step.Role, step.Duty)
 	request.Story, request.ContextDir, request.MCP = string(step.Story.ID), material.ContextDir, c.Servers(role, c.crew.Team)
 	request.System, request.Prompt, request.Tools = prompt.System, prompt.Text, prompt.Tools
-	request.Schema, err = duty.Schema(step)
+	request.Schema, err = duty.Schema(v, step)
 	// A further reviewer is there for a view of its own.
 	lenses := c.crew.Team.Lenses && step.Duty == config.Review && !step.Work.HasReview()
-	return job.Turn{Site: siteOf(v, step), Request: request, Files: prompt.Files, Checks: v.ChecksFor(step.Work), Docker: role.Docker, Lenses: lenses}, err
+	return job.Turn{Site: siteOf(v, step), Request: request, Files: prompt.Files, Checks: v.ChecksFor(step.Work),
+		Docker: role.Docker, Lenses: lenses, Browser: browserFor(v, step)}, err
 }
 
 // gather reads what a turn's prompt needs, and changes nothing. audit is where an audit would then stand.
@@ -66,10 +67,14 @@ func (c *cycle) gather(ctx context.Context, v *state.View, step state.Step) (m d
 		return m, audit, err
 	}
 	switch {
-	case step.Duty == config.Plan || step.Duty == config.Build:
+	case step.Duty == config.Plan || step.Duty == config.Clarify || step.Duty == config.Build:
 		m.Files, err = filesOf(ctx, workspace, v.Main)
 	case step.Duty.Judges():
 		err = gatherDiff(ctx, code, v.Main, step, &m)
+		if spec := v.SpecOf(step); spec != nil && step.Work.Page != "" { // aiteam wrote it
+			isPage := func(c repo.Change) bool { return c.Path == spec.Path }
+			m.Diff, m.NewLines = slices.DeleteFunc(m.Diff, isPage), slices.DeleteFunc(m.NewLines, isPage)
+		}
 	case step.Duty == config.Audit:
 		audit, err = gatherAudit(ctx, code, v.Main, v.Memory.Audits[step.Role], &m)
 	}
@@ -80,7 +85,9 @@ func (c *cycle) gatherNotes(v *state.View, step state.Step, m *duty.Material) er
 	var errs [4]error
 	library := knowledge.Library{Dir: c.Home.Config("knowledge"), IsRole: func(name string) bool { return c.Config.CheckRole(name) == nil }}
 	topic := strings.Join(append(step.OwnersWords(), duty.StoryText(step.Story)), "\n")
-	if step.Story.ID == "" {
+	if spec := v.SpecOf(step); step.Story.ID == "" && spec != nil {
+		topic += spec.Text
+	} else if step.Story.ID == "" {
 		topic += v.Brief
 	}
 	m.Architecture, errs[0] = c.Notes.Architecture()

@@ -77,6 +77,9 @@ func (c *cycle) askAgent(ctx context.Context, e *entry, turn job.Turn) error {
 		return jobError{err}
 	}
 	e.Outcome.Result = answer.Result
+	if e.Outcome.Screenshots, err = c.KeepScreenshots(e.Line.ID, answer.Screenshots); err != nil {
+		c.progress.Note(fmt.Sprintf("The screenshots of %s are not kept: %v", e.Step, err)) // the answer is worth more
+	}
 	return c.Ledger.Update(func(tx ledger.Tx) error {
 		return errors.Join(c.run.Answered(tx, &e.Line, &e.Outcome.Result), journal.Put(tx, e.Line.ID, *e))
 	})
@@ -91,7 +94,7 @@ func (c *cycle) conclude(ctx context.Context, e entry) error {
 	step, outcome := e.Step, *e.Outcome
 	switch site := siteOf(v, step); {
 	case step.Duty == config.Build:
-		outcome.Patch, err = c.jobs.KeepWork(ctx, site, effect.CommitMessage(v, step.Story, state.Work{}))
+		err = c.keepBuild(ctx, v, step, &outcome)
 	case step.Duty == config.Test && outcome.Result.Failure == nil:
 		outcome.Patch, err = c.jobs.KeepTests(ctx, site, v.ChecksFor(step.Work), fmt.Sprintf("test(%s): add %s's tests", step.Story.ID.Slug(), step.Role))
 	}

@@ -20,9 +20,13 @@ const (
 // RunUntilDone runs cycles until the board is complete or needs a person. It sleeps through
 // limits, and holds no lock meanwhile.
 func RunUntilDone(ctx context.Context, o Options) (Result, error) {
+	return untilDone(ctx, o, "-until-done")
+}
+
+func untilDone(ctx context.Context, o Options, queue string) (Result, error) {
 	var turns, landed int
 	for {
-		result, err := run(ctx, o, "-until-done")
+		result, err := run(ctx, o, queue)
 		moved := result.Turns+result.Landed > 0
 		turns, landed = turns+result.Turns, landed+result.Landed
 		result.Turns, result.Landed = turns, landed

@@ -49,7 +49,8 @@ func (c *cycle) finish(ctx context.Context, failure error) error {
 	if c.run.ID == 0 {
 		return err
 	}
-	return errors.Join(err, c.saveResult(), c.pruneWorktrees(ctx, v), c.run.End(string(c.result.Condition), failure), report.WriteRun(c.Project, c.run.Run))
+	return errors.Join(err, c.saveResult(), c.pruneWorktrees(ctx, v), c.retireMissions(v),
+		c.run.End(string(c.result.Condition), failure), report.WriteRun(c.Project, c.run.Run))
 }
 
 func (c *cycle) sumUp(v *state.View) {

@@ -42,7 +42,7 @@ type candidate struct {
 func Ready(v *state.View) []state.Step {
 	all := storySteps(v)
 	starting := slices.ContainsFunc(all, func(c candidate) bool { return c.urgency == forNewStory })
-	all = slices.Concat(all, upkeep(v, starting), sprintEnd(v), audits(v))
+	all = slices.Concat(all, missionSteps(v), upkeep(v, starting), sprintEnd(v), audits(v))
 	all = slices.DeleteFunc(all, func(c candidate) bool {
 		return !allowed(v, c.Step) || c.Kind == state.Land && isInUnreadMail(v, c.Story.ID)
 	})
@@ -69,7 +69,7 @@ func byPriority(a, b board.Story) int {
 }
 
 func allowed(v *state.View, step state.Step) bool {
-	if step.Kind == state.Turn && v.Crew.Solo != "" && step.Role != v.Crew.Solo {
+	if step.Kind == state.Turn && v.Crew.Solo != "" && step.Role != v.Crew.Solo || strays(v, step) {
 		return false
 	}
 	if v.ByRequest && v.Resting[state.Forge] && (step.Kind == state.Offer || step.Kind == state.Land) {

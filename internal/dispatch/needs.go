@@ -33,7 +33,7 @@ func Needs(v *state.View) []state.Need {
 	}
 	for _, q := range OpenQuestions(v) {
 		course := "The team goes on with"
-		if v.Config.Questions == config.Wait {
+		if v.Config.Questions == config.Wait || q.Mission != "" {
 			course = "The work waits; the team recommends"
 		}
 		needs = append(needs, state.Need{Key: q.ID, Story: q.Story, Action: state.ToAnswer,
@@ -55,9 +55,19 @@ func withoutLineNumbers(problem string) string {
 // OpenQuestions returns the questions that no mail, read or not, has answered.
 func OpenQuestions(v *state.View) []state.Question {
 	answered := NamedQuestions(v, state.Step{Mail: v.Mail}.OwnersWords())
-	return slices.DeleteFunc(slices.Clone(v.Memory.Questions), func(q state.Question) bool {
+	open := slices.DeleteFunc(slices.Clone(v.Memory.Questions), func(q state.Question) bool {
 		return slices.Contains(answered, q.ID) || v.Config.Questions == config.Assume && v.Now.Sub(q.Asked) > assumedQuestionLife
 	})
+	return append(open, specQuestions(v)...)
+}
+
+// Answerable returns the open questions, and those that the team would still hear an answer to.
+func Answerable(v *state.View) []state.Question {
+	all := slices.Clone(v.Memory.Questions)
+	for _, m := range v.Missions {
+		all = append(all, v.Unanswered(m.Spec)...)
+	}
+	return all
 }
 
 // NamedQuestions returns the ids of the questions that a person's words name.
@@ -132,7 +142,7 @@ func storyNeeds(v *state.View) []state.Need {
 func choreNeeds(v *state.View) []state.Need {
 	var needs []state.Need
 	for _, subject := range slices.Sorted(maps.Keys(v.Memory.Chores)) {
-		if chore := v.Memory.Chores[subject]; chore.Strikes >= v.Config.Limits.Attempts && chore.Resumes == v.Controls.Resumes {
+		if chore := v.Memory.Chores[subject]; chore.Strikes >= v.Config.Limits.Attempts && chore.Resumes == v.Controls.Resumes && chore.Mission == "" {
 			needs = append(needs, state.Need{Key: string(subject) + chore.Input, Fix: "aiteam resume", Action: state.ToResume,
 				Reason: fmt.Sprintf("The turn `%s` failed %s, and its mail is kept. Last: %s", chore.Turn, text.Count(chore.Strikes, "time"), chore.Reason)})
 		}

@@ -48,7 +48,9 @@ func RoomFor(v *state.View, step state.Step) Room {
 	return Fits
 }
 
-func worksAlone(step state.Step) bool { return step.Story.ID == "" || step.Topic == state.StuckStory }
+func worksAlone(step state.Step) bool {
+	return step.Story.ID == "" || step.Topic == state.StuckStory || step.Mission != ""
+}
 
 func isRunning(v *state.View, step state.Step) bool {
 	return slices.ContainsFunc(v.Running, func(running state.Step) bool { return running.Subject() == step.Subject() })

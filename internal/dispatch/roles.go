@@ -84,6 +84,9 @@ func nextJudge(v *state.View, story board.Story, work state.Work) (candidate, bo
 		return slices.ContainsFunc(work.Passes, func(p state.Pass) bool { return p.Duty == duty && (role == "" || p.Role == role) })
 	}
 	independent := func(duty config.Duty) string {
+		if v.SpecOf(state.Step{Story: story}).Skips(state.SpecStep(duty)) {
+			return ""
+		}
 		return fittest(v.Crew, story.Area, nil, func(r config.Role) bool { return r.Does(duty) && !slices.Contains(work.Authors, r.ID) })
 	}
 	judge := func(u urgency, role string, duty config.Duty) (candidate, bool) {

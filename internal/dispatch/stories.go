@@ -45,12 +45,15 @@ func storySteps(v *state.View) []candidate {
 func isTeams(v *state.View, story board.Story) bool {
 	only := v.Crew.Team.OnlyAreas
 	return !story.Status.Closed() && story.Status != board.Blocked && !story.Troubled && !isOwners(story) &&
-		(len(only) == 0 || only.Has(story.Area)) && !awaitsAnswer(v, story.ID)
+		(len(only) == 0 || only.Has(story.Area)) && inFocus(v, story.ID) && !awaitsAnswer(v, story.ID)
 }
 
 func isOwners(story board.Story) bool { return strings.EqualFold(story.Assigned, inbox.Human) }
 
 func awaitsAnswer(v *state.View, id board.ID) bool {
+	if m := v.MissionOf(id); m != nil && slices.ContainsFunc(v.Unanswered(m.Spec), func(q state.Question) bool { return q.Story == id }) {
+		return true
+	}
 	return v.Config.Questions == config.Wait &&
 		slices.ContainsFunc(v.Memory.Questions, func(q state.Question) bool { return slices.Contains(q.Holds, id) })
 }
@@ -89,6 +92,8 @@ func nextStep(v *state.View, story board.Story, work state.Work) candidate {
 	var step candidate
 	unoffered := v.ByRequest && (work.Request.Patch != work.Patch || work.Request.Target != v.MainBranch)
 	switch judge, judgeDue := nextJudge(v, story, work); {
+	case !work.Built && work.Repair != "" && v.MissionOf(story.ID) != nil:
+		step = repairStep(v, v.MissionOf(story.ID), work.Repair)
 	case !work.Built:
 		step = turn(forRebuild, builder(v, story, work, nil), config.Build, "")
 	case work.Gated != v.ChecksFor(work).Digest():

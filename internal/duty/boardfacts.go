@@ -45,9 +45,12 @@ func (f facts) byRelevance() []board.Story {
 
 func (f facts) BoardLines() string { return lines(f.byRelevance(), storyLine) }
 
+// BoardLines lists the stories, the open ones first, for a prompt outside a cycle.
+func BoardLines(v *state.View) string { return facts{View: v}.BoardLines() }
+
 // BoardText is what stands behind BoardLines, for a duty that has the tools to read it.
 func (f facts) BoardText() string {
-	if !contractOf(f.Step).tools.Read {
+	if !contractOf(f.View, f.Step).tools.Read {
 		return f.BoardLines()
 	}
 	return lines(f.byRelevance(), wholeStory)

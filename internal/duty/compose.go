@@ -37,7 +37,7 @@ func Compose(v *state.View, step state.Step, m Material, mask func(string) strin
 	if err != nil {
 		return Prompt{}, err
 	}
-	tools := contractOf(step).tools
+	tools := contractOf(v, step).tools
 	tools.Read = tools.Read || page.cut
 	for name, content := range m.Starters {
 		page.files[filepath.Join(startersDir, name)] = content

@@ -21,7 +21,7 @@ type contract struct {
 	fields []string
 }
 
-func contractOf(step state.Step) contract {
+func contractOf(v *state.View, step state.Step) contract {
 	read := agent.Tools{Read: true}
 	work := agent.Tools{Read: true, Edit: true, Shell: true}
 	c := map[config.Duty]contract{
@@ -34,18 +34,31 @@ func contractOf(step state.Step) contract {
 		config.Audit:    {agent.Tools{Read: true, Shell: true}, []string{"findings"}},
 		config.Retro:    {agent.Tools{}, []string{"decisions", "lessons"}},
 		config.Mail:     {read, []string{"stories", "changes", "decisions"}},
+		config.Clarify:  {read, []string{"decisions", "questions"}},
+		config.QA:       {agent.Tools{Read: true, Shell: true}, []string{"evidence", "stories"}},
 	}[step.Duty]
-	if step.Reviews {
-		c.fields = append(c.fields, "waivers")
+	offer := func(field string, wanted bool) {
+		if c.fields = slices.DeleteFunc(c.fields, func(f string) bool { return f == field }); wanted {
+			c.fields = append(c.fields, field)
+		}
 	}
+	if spec := v.SpecOf(step); spec != nil && step.Duty == config.Plan {
+		pipeline := step.Topic == state.PlanSpec && !spec.Skips(state.CIStep)
+		offer("questions", false)
+		offer("ci", pipeline)
+		offer("deployment", pipeline && spec.Deploy)
+	} else if spec != nil {
+		offer("cause", step.Duty.Judges() && !spec.Skips(state.PlanStep))
+	}
+	offer("waivers", step.Reviews)
 	c.fields = slices.Concat([]string{"verdict", "summary", "messages"}, c.fields)
 	return c
 }
 
 // Schema returns the JSON Schema of the step's reply.
-func Schema(step state.Step) (json.RawMessage, error) {
+func Schema(v *state.View, step state.Step) (json.RawMessage, error) {
 	// A model writes fields in the schema's order, and judges better with its findings before its verdict.
-	return SchemaWith(slices.Concat(contractOf(step).fields[3:], []string{"messages", "summary", "verdict"})...)
+	return SchemaWith(slices.Concat(contractOf(v, step).fields[3:], []string{"messages", "summary", "verdict"})...)
 }
 
 // SchemaWith returns the JSON Schema of a reply with these fields of Reply, summary among them.

@@ -38,6 +38,10 @@ type Reply struct {
 	Lessons      []notes.Lesson   `json:"lessons"`
 	Architecture string           `json:"architecture"`
 	Goal         string           `json:"goal"`
+	// These are offered in the work on a spec.
+	Cause      state.Cause `json:"cause"`
+	CI         string      `json:"ci"`
+	Deployment string      `json:"deployment"`
 }
 
 // NewStory is a story that has no id yet.
@@ -85,7 +89,7 @@ func Parse(v *state.View, step state.Step, raw json.RawMessage) (Reply, error) {
 	if err := json.Unmarshal(raw, &fields); err != nil {
 		return reply, errors.New("the reply is not a JSON object")
 	}
-	allowed := contractOf(step).fields
+	allowed := contractOf(v, step).fields
 	maps.DeleteFunc(fields, func(name string, _ json.RawMessage) bool { return !slices.Contains(allowed, name) })
 	kept, err := json.Marshal(fields)
 	if err == nil {
@@ -126,6 +130,14 @@ func (r *Reply) checkVerdict(step state.Step) error {
 	}
 	if step.Duty.Judges() && r.Verdict == state.Passed && slices.ContainsFunc(r.Findings, state.Finding.Severe) {
 		r.Verdict = state.Failed
+	}
+	if step.Duty == config.QA && r.Verdict != state.Blocked {
+		if r.Verdict == state.Failed && len(r.Stories) == 0 || len(r.Evidence) == 0 {
+			return errors.New("the reply needs evidence of what was tried, and a fail needs each fault in stories")
+		}
+		if len(r.Stories) > 0 {
+			r.Verdict = state.Failed
+		}
 	}
 	if want := len(step.Story.Criteria); step.Duty == config.Test && r.Verdict == state.Passed && len(r.Evidence) < want {
 		return fmt.Errorf("a pass needs one entry in evidence for each of the %d criteria, and the reply has %d", want, len(r.Evidence))

@@ -85,7 +85,13 @@ const reasonLength = 400
 func (d *draft) strike(row state.Row, why string) {
 	count := d.work.Strikes[row] + 1
 	state.Set(&d.work.Strikes, row, count)
-	if count >= d.v.Config.Limits.Attempts {
+	// The owner of a spec has set one number for all repairs, and a PM's turn would only be one more.
+	if spec := d.v.SpecOf(d.step); spec != nil && (row == state.RedGate || row == state.Rejected) {
+		if d.work.Strikes[state.RedGate]+d.work.Strikes[state.Rejected] > spec.Repairs {
+			d.work.Stuck = fmt.Sprintf("It still fails after %s. Last: %s", text.Count(spec.Repairs, "repair"), text.Shorten(why, reasonLength))
+			d.work.Rescued = true
+		}
+	} else if count >= d.v.Config.Limits.Attempts {
 		what := map[state.Row]string{
 			state.RedGate: "Its build failed", state.Rejected: "It was rejected", state.Conflict: "It conflicted with main",
 			state.BadReply: "A turn gave no usable reply", state.Hindered: "It was blocked",

@@ -107,9 +107,7 @@ func (d *draft) ask(questions []duty.Question) {
 			d.hold(&d.Memory.Questions[i])
 			continue
 		}
-		d.Memory.Asked++
-		q := state.Question{ID: fmt.Sprint("Q", d.Memory.Asked), From: d.step.Role, Asked: d.v.Now, Story: d.step.Story.ID,
-			Text: text.Line(asked.Text), Recommendation: cmp.Or(text.Line(asked.Recommendation), "its own best judgement")}
+		q := d.question(asked)
 		d.hold(&q)
 		d.Memory.Questions = last(append(slices.Clip(d.Memory.Questions), q), questionsKept)
 		if d.v.Config.Questions == config.Assume {
@@ -117,6 +115,13 @@ func (d *draft) ask(questions []duty.Question) {
 				Text: "Assumed until the owner answers: " + q.Recommendation})
 		}
 	}
+}
+
+// question gives a question its id.
+func (d *draft) question(asked duty.Question) state.Question {
+	d.Memory.Asked++
+	return state.Question{ID: fmt.Sprint("Q", d.Memory.Asked), From: d.step.Role, Asked: d.v.Now, Story: d.step.Story.ID,
+		Text: text.Line(asked.Text), Recommendation: cmp.Or(text.Line(asked.Recommendation), "its own best judgement")}
 }
 
 // hold notes that this step has asked the question, and that its stories turn on the answer.

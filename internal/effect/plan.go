@@ -19,9 +19,9 @@ const (
 	finishTrouble   = "finish"
 )
 
-// planned applies the reply of a plan or mail turn.
-func (d *draft) planned(reply duty.Reply, architectureSeen string) {
-	d.editBoard(reply)
+// planned applies the reply of a plan or mail turn, and returns the stories that it asked for.
+func (d *draft) planned(reply duty.Reply, architectureSeen string) []board.ID {
+	stories := d.editBoard(reply)
 	if strings.TrimSpace(reply.Architecture) != "" {
 		d.Architecture = &notes.Revision{Text: reply.Architecture, Over: architectureSeen}
 	}
@@ -46,6 +46,7 @@ func (d *draft) planned(reply duty.Reply, architectureSeen string) {
 		finish.Rounds, finish.Complete = 0, finish.Complete && len(d.added) == 0
 		delete(d.Memory.Troubles, finishTrouble)
 	}
+	return stories
 }
 
 // comparisonDue has the product compared with the brief when the board next drains.

@@ -3,10 +3,12 @@ package effect
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"aiteam/internal/board"
+	"aiteam/internal/config"
 	"aiteam/internal/dispatch"
 	"aiteam/internal/duty"
 	"aiteam/internal/state"
@@ -58,9 +60,10 @@ func sameWords(a, b string) bool {
 // twin returns the story on the board that a proposal repeats.
 func (d *draft) twin(proposal duty.NewStory) (board.Story, bool) {
 	old, replaces := d.v.Board.Story(proposal.Replaces)
-	wanted := len(d.step.OwnersWords()) > 0 || replaces && !old.Status.Closed()
+	wanted := len(d.step.OwnersWords()) > 0 || d.step.Mission != "" && d.step.Duty != config.QA || replaces && !old.Status.Closed()
 	for _, story := range d.v.Board.Stories {
-		if story.ID == proposal.Replaces || !sameWords(story.Title, proposal.Title) {
+		recurs := d.step.Duty == config.QA && story.Status == board.Done // a fault that was seen again is not fixed
+		if story.ID == proposal.Replaces || !sameWords(story.Title, proposal.Title) || recurs {
 			continue
 		}
 		// What the owner asks for, and a part of an open story, may be cancelled work or other work under an old title.
@@ -120,8 +123,8 @@ func names(ids []board.ID) []string {
 	return all
 }
 
-// editBoard applies a reply's new stories and changes.
-func (d *draft) editBoard(reply duty.Reply) {
+// editBoard applies a reply's new stories and changes. It returns the ids of those stories, new or there already.
+func (d *draft) editBoard(reply duty.Reply) (proposed []board.ID) {
 	l := links{d.v.Board, map[string]board.ID{}, map[board.ID][]board.ID{}}
 	ids := make([]board.ID, len(reply.Stories))
 	for i, proposal := range reply.Stories {
@@ -135,9 +138,10 @@ func (d *draft) editBoard(reply duty.Reply) {
 		case repeated && twin.Status.Closed():
 			d.changed("did not add “%s” again, because %s is %s", proposal.Title, twin.ID, twin.Status)
 		}
-		l.keys[proposal.Key] = id
+		l.keys[proposal.Key], proposed = id, append(proposed, id)
 		if old, ok := d.v.Board.Story(proposal.Replaces); ok && !old.Status.Closed() && !slices.Contains(l.successors[old.ID], id) {
 			l.successors[old.ID] = append(l.successors[old.ID], id)
+			d.inherit(old.ID, id)
 		}
 	}
 	for i, proposal := range reply.Stories {
@@ -156,6 +160,7 @@ func (d *draft) editBoard(reply duty.Reply) {
 	for _, change := range reply.Changes {
 		d.change(change, l)
 	}
+	return proposed
 }
 
 func (d *draft) addProposal(id board.ID, p duty.NewStory, l links) {
@@ -174,6 +179,9 @@ func (d *draft) addProposal(id board.ID, p duty.NewStory, l links) {
 	// What a story's own turn files inherits its counts, so that no loop escapes its cap in a new story.
 	if d.work != nil {
 		heir := &state.Work{Rescued: d.step.Topic == state.StuckStory, Generation: d.work.Generation + 1}
+		if d.step.Topic == state.RepairPlan {
+			heir.Strikes = maps.Clone(d.work.Strikes)
+		}
 		if heir.Generation > maxGenerations {
 			heir.Parked, story.Status = true, board.Blocked
 			story.Reason = fmt.Sprintf("It is the latest of %d stories in a row that each led to the next; is it worth doing?", heir.Generation)
@@ -185,13 +193,14 @@ func (d *draft) addProposal(id board.ID, p duty.NewStory, l links) {
 }
 
 // fileBugs adds a tester's stories, which may not replace any.
-func (d *draft) fileBugs(stories []duty.NewStory) {
+func (d *draft) fileBugs(stories []duty.NewStory) []board.ID {
 	for i := range stories {
 		stories[i].Replaces = ""
 	}
-	if len(stories) > 0 {
-		d.editBoard(duty.Reply{Stories: stories})
+	if len(stories) == 0 {
+		return nil
 	}
+	return d.editBoard(duty.Reply{Stories: stories})
 }
 
 // change alters a story, but never advances it.

@@ -22,6 +22,10 @@ type TurnOutcome struct {
 	Architecture string `json:"architecture,omitempty"`
 	// Audit is how far the role will have audited, if this turn succeeds.
 	Audit state.Audit `json:"audit,omitzero"`
+	// Screenshots are the paths of what the agent's browser saved.
+	Screenshots []string `json:"screenshots,omitempty"`
+	// Page is the digest of the spec's page, if that was added to the Patch.
+	Page string `json:"-"`
 	// Patch is the story's branch after a builder's or tester's edits were kept.
 	Patch job.Patch `json:"-"`
 }
@@ -30,6 +34,9 @@ type TurnOutcome struct {
 func OfTurn(v *state.View, step state.Step, o TurnOutcome) state.Effects {
 	return of(v, step, func(d *draft) {
 		changed := d.adopt(o.Patch)
+		if d.Record.Detail.Screenshots = o.Screenshots; step.Duty == config.Build {
+			d.work.Page = o.Page
+		}
 		if d.accountFailed(o.Result) {
 			if changed {
 				d.work.Retry = "It was interrupted."
@@ -119,7 +126,11 @@ func (d *draft) replied(reply duty.Reply, o TurnOutcome) {
 	// A fail is a job well done by a judge, an auditor, or a planner who says what the product still lacks.
 	judges := d.step.Duty.Judges() || d.step.Duty == config.Audit || d.step.Topic == state.Finishing && len(reply.Stories) > 0
 	done := reply.Verdict == state.Passed || reply.Verdict == state.Failed && judges
-	switch {
+	switch mission := d.v.Mission(d.step.Mission); {
+	case mission != nil && (reply.Verdict != state.Blocked || len(reply.Questions) > 0):
+		done = true
+		d.missionTurn(mission, reply, o)
+		reply.Questions = nil // they are the spec's
 	case d.step.Topic == state.StuckStory:
 		d.rescue(reply)
 	case d.work != nil:

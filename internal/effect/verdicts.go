@@ -110,6 +110,12 @@ func (d *draft) judged(reply duty.Reply) {
 		d.work.Objection = state.Setback{Headline: fmt.Sprintf("%s failed it in %s.", d.step.Role, d.step.Duty),
 			Detail: reply.Summary, Findings: reply.Findings, Judge: d.step.Role, Patch: d.work.Patch}
 		d.sendBack(state.Rejected, string(d.step.Duty), d.work.Objection)
+		if d.work.Repair = ""; reply.Cause == state.InPlan || reply.Cause == state.InSpec {
+			d.work.Repair = reply.Cause
+		}
+		if d.work.Repair != "" && d.v.SpecOf(d.step).Skips(state.ClarifyStep) {
+			d.work.Repair = state.InPlan
+		}
 		return
 	}
 	if d.work.Objection.Judge == d.step.Role {
@@ -117,5 +123,5 @@ func (d *draft) judged(reply duty.Reply) {
 	}
 	waivers := slices.DeleteFunc(reply.Waivers, func(w state.Waiver) bool { return !slices.ContainsFunc(d.work.Notices, w.Covers) })
 	d.work.Passes = append(d.work.Passes, state.Pass{Duty: d.step.Duty, Role: d.step.Role, Reviewed: d.step.Reviews,
-		Summary: reply.Summary, Evidence: reply.Evidence, Waivers: waivers, Findings: reply.Findings})
+		Summary: reply.Summary, Evidence: reply.Evidence, Screenshots: d.Record.Detail.Screenshots, Waivers: waivers, Findings: reply.Findings})
 }

@@ -31,7 +31,8 @@ type Turn struct {
 	// Ticket is set for a turn that goes to a worker.
 	Ticket Ticket
 	// Lenses has four agents take a turn that only reads and reviews; see package lens.
-	Lenses bool
+	Lenses  bool
+	Browser *Browser
 }
 
 // CatchUp merges main into a story's branch before its builder goes on, and returns the conflicts.
@@ -93,6 +94,9 @@ func (r *Runner) Ask(ctx context.Context, t Turn) (answer Answer, err error) {
 			return answer, err
 		}
 	}
+	if t.Browser != nil {
+		return r.browse(ctx, t.Browser, session, request)
+	}
 	answer.Result = r.Backend.Run(ctx, session, request)
 	return answer, nil
 }
@@ -140,6 +144,23 @@ func writeFiles(dir string, files map[string]string) error {
 		}
 	}
 	return nil
+}
+
+// Put writes a file of aiteam's own into a worktree. It follows no link out of there.
+func (r *Runner) Put(ctx context.Context, site Site, path, content string) error {
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(worktree.Dir())
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := errors.Join(root.MkdirAll(filepath.Dir(path), 0o755), root.RemoveAll(path)); err != nil {
+		return err
+	}
+	return root.WriteFile(path, []byte(content), 0o644)
 }
 
 // KeepWork commits what a builder wrote. If the guards object, it stays uncommitted in the worktree.

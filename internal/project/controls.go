@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -94,11 +95,13 @@ func (p *Project) Send(to, words string) (string, error) {
 	return role, p.Boxes.Send(role, words, p.Clock.Now())
 }
 
-// Answer sends the answer to a question, or its recommendation if there are no words, to the planner.
+// Answer settles a question with these words, or with its recommendation if there are none.
+// A spec reads its answers itself; any other goes to the planner.
 func (p *Project) Answer(q state.Question, words string) error {
-	if strings.TrimSpace(words) == "" {
-		words = "Go with your recommendation: " + q.Recommendation
+	if words = strings.TrimSpace(words); q.Mission != "" {
+		return p.control(func(c *state.Controls) { state.Set(&c.Answers, q.ID, p.Secrets.Mask(cmp.Or(words, q.Recommendation))) })
 	}
+	words = cmp.Or(words, "Go with your recommendation: "+q.Recommendation)
 	_, err := p.Send("po", fmt.Sprintf("Answer to %s: %s", q.ID, words))
 	return err
 }

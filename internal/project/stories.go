@@ -107,6 +107,12 @@ func (p *Project) Cancel(v *state.View, story board.Story, reason string) error 
 	return p.editStory(story, board.Edit{Status: board.Cancelled, Reason: new(cmp.Or(reason, "Cancelled by the owner."))})
 }
 
+// Check reports what is wrong with the fields of a new story.
+func (f StoryFields) Check(v *state.View) error {
+	_, err := f.edit(v, "")
+	return err
+}
+
 // edit checks the fields of the story self, or of a new one.
 func (f StoryFields) edit(v *state.View, self board.ID) (board.Edit, error) {
 	edit := board.Edit{Description: f.Description, Reason: f.Reason, Criteria: f.Criteria}

@@ -23,7 +23,7 @@ const (
 // View reads the home as a crew sees it. It creates no workspace.
 func (p *Project) View(ctx context.Context, crew config.Crew) (*state.View, error) {
 	v := &state.View{Now: p.Clock.Now(), Config: p.Config, Crew: crew}
-	var errs [7]error
+	var errs [8]error
 	v.Board, errs[0] = p.Boards.Load(p.Home.Board())
 	v.Mail, errs[1] = p.Boxes.Unread()
 	v.Brief, errs[2] = p.Notes.Brief()
@@ -31,6 +31,7 @@ func (p *Project) View(ctx context.Context, crew config.Crew) (*state.View, erro
 	v.Work, errs[4] = WorkFacts.All(p.Ledger)
 	v.Memory, errs[5] = MemoryFact.Get(p.Ledger)
 	v.Controls, errs[6] = controlFact.Get(p.Ledger)
+	v.Missions, errs[7] = p.missions(openMissions)
 	err := errors.Join(errs[:]...)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -37,6 +38,9 @@ func (b Briefing) Document() *Document {
 	section(d, "Landed", b.Landed, func(l Landing) {
 		d.Item("%s %s (%s, built by %s)", l.Story, l.Title, l.Commit.Short(), l.Builder)
 		for _, pass := range l.Passes {
+			if len(pass.Screenshots) > 0 {
+				d.Detail("%s in %s", text.Count(len(pass.Screenshots), "screenshot"), path.Dir(pass.Screenshots[0]))
+			}
 			for _, evidence := range pass.Evidence {
 				if !slices.ContainsFunc(b.NotTried, func(u Untried) bool { return u.Story == l.Story && u.Why == evidence }) {
 					d.Detail("%s", text.Shorten(evidence, quoteLength))

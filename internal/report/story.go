@@ -2,11 +2,13 @@ package report
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"aiteam/internal/board"
+	"aiteam/internal/config"
 	"aiteam/internal/dispatch"
 	"aiteam/internal/ledger"
 	"aiteam/internal/project"
@@ -30,6 +32,8 @@ type Story struct {
 	NeedsYou []state.Need      `json:"needs_you"`
 	Spend    ledger.Spend      `json:"spend"`
 	Steps    []ledger.Step     `json:"steps"`
+	// Screenshots are those of its last test in a browser, by their paths in the home.
+	Screenshots []string `json:"screenshots,omitempty"`
 }
 
 // StoryOf gathers what is known of a story.
@@ -47,6 +51,11 @@ func StoryOf(p *project.Project, v *state.View, story board.Story) (Story, error
 	for _, step := range steps {
 		if step.Role != "" {
 			s.Spend.Add(step.Usage)
+		}
+		if step.Duty == string(config.Test) {
+			var detail state.Detail
+			err = cmp.Or(err, json.Unmarshal(step.Detail, &detail))
+			s.Screenshots = detail.Screenshots
 		}
 	}
 	s.WaitsFor = list(slices.DeleteFunc(slices.Clone(story.DependsOn), func(id board.ID) bool {
@@ -82,6 +91,7 @@ func (s Story) Document() *Document {
 	section(d, "Description", slices.Collect(strings.Lines(s.Description)), func(line string) { d.Item("%s", strings.TrimRight(line, "\n")) })
 	section(d, "Acceptance criteria", s.Criteria, func(criterion string) { d.Item("%s", criterion) })
 	section(d, "Passed", s.Passes, func(pass state.Pass) { d.Item("%s by %s: %s", pass.Duty, pass.Role, pass.Summary) })
+	section(d, "Screenshots", s.Screenshots, func(path string) { d.Item("%s", path) })
 	if s.Setback != nil {
 		d.Heading("Sent back")
 		d.Item("%s", s.Setback.Headline)

@@ -23,7 +23,7 @@ func (s *Stage) Model() http.Handler {
 		mu.Lock()
 		defer mu.Unlock()
 		if request.Step == 0 {
-			steps = s.Take(callOf(request), nil).responses()
+			steps = s.Take(callOf(request), nil).responses(request.Prompt)
 		}
 		s.mu.Lock()
 		s.calls[len(s.calls)-1].Prompt += strings.Join(request.Results, "\n")
@@ -42,7 +42,7 @@ func callOf(request claudetest.Request) Call {
 	if match := regexp.MustCompile(`<story>\n(\S+):`).FindStringSubmatch(request.Prompt); match != nil {
 		call.Story = match[1]
 	}
-	for _, duty := range config.Duties() {
+	for _, duty := range append(config.Duties(), config.Clarify, config.QA) {
 		if opening, _, _ := strings.Cut(templates.Text("prompts/system/"+string(duty)+".md"), "."); strings.Contains(request.System, opening) {
 			call.Duty = string(duty)
 		}
@@ -50,7 +50,7 @@ func callOf(request claudetest.Request) Call {
 	return call
 }
 
-func (c Cue) responses() (steps []claudetest.Response) {
+func (c Cue) responses(prompt string) (steps []claudetest.Response) {
 	for _, name := range slices.Sorted(maps.Keys(c.Write)) {
 		steps = append(steps, claudetest.Write(name, c.Write[name]))
 	}
@@ -59,6 +59,13 @@ func (c Cue) responses() (steps []claudetest.Response) {
 	}
 	if c.Tool != "" {
 		steps = append(steps, claudetest.Response{Tool: c.Tool, Input: struct{}{}})
+	}
+	for _, call := range c.Browse {
+		input := map[string]string{}
+		for name, value := range call.With {
+			input[name] = strings.ReplaceAll(value, "$APP", regexp.MustCompile(`http://127\.0\.0\.1:\d+/`).FindString(prompt))
+		}
+		steps = append(steps, claudetest.Response{Tool: "mcp__playwright__browser_" + call.Do, Input: input})
 	}
 	switch c.Fail {
 	case "":

@@ -29,6 +29,8 @@ type Cue struct {
 	Run   string            `yaml:"run"`
 	// Tool is a further tool to call, which only the real program can.
 	Tool string `yaml:"tool"`
+	// Browse calls the browser's tools, with $APP for the address of the product. Only the real program can.
+	Browse []BrowserCall `yaml:"browse"`
 
 	// Reply needs neither verdict nor summary. Fail names a way to end without one; see events.
 	Reply Reply  `yaml:"reply"`
@@ -42,6 +44,12 @@ type Cue struct {
 	FiveHour float64 `yaml:"five_hour"`
 	Weekly   float64 `yaml:"weekly"`
 	ResetsAt int64   `yaml:"resets_at"`
+}
+
+// BrowserCall is a Playwright tool, without its "browser_", and its arguments.
+type BrowserCall struct {
+	Do   string            `yaml:"do"`
+	With map[string]string `yaml:"with"`
 }
 
 // Reply is an agent's reply by field, untyped so that a test can send a malformed one.
@@ -83,7 +91,7 @@ func (c Cue) defaults(call Call) Cue {
 		c.Run = fmt.Sprintf("echo built >> %s.txt", call.Story)
 	}
 	reply := Reply{"verdict": "pass", "summary": call.String() + " is done."}
-	if call.Duty == "test" {
+	if call.Duty == "test" || call.Duty == "qa" {
 		reply["evidence"] = slices.Repeat([]string{"Tried it and saw it work."}, 6)
 	}
 	maps.Copy(reply, c.Reply)

@@ -12,9 +12,10 @@ import (
 // twice changes nothing.
 type Effects struct {
 	// These go into the ledger together with the step's record. A nil Work is dropped.
-	Record Record             `json:"-"`
-	Work   map[board.ID]*Work `json:"-"`
-	Memory Memory             `json:"-"`
+	Record   Record             `json:"-"`
+	Work     map[board.ID]*Work `json:"-"`
+	Memory   Memory             `json:"-"`
+	Missions []*Mission         `json:"-"`
 
 	// Rest is a subject that gets no further step in this cycle.
 	Rest Subject `json:"rest,omitempty"`
@@ -69,6 +70,8 @@ type Detail struct {
 	// Builder is the author of the story that landed, or that this step sent back.
 	Builder  string    `json:"builder,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
+	// Screenshots are paths in the home.
+	Screenshots []string `json:"screenshots,omitempty"`
 	// Recurred holds an audit's findings that a DONE bug was meant to fix, by that bug.
 	Recurred map[board.ID]Finding `json:"recurred,omitempty"`
 	// Passes, Criteria and Causes describe a landing: its verdicts, and what had sent it back.

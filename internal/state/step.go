@@ -1,6 +1,7 @@
 package state
 
 import (
+	"fmt"
 	"strings"
 
 	"aiteam/internal/board"
@@ -23,6 +24,9 @@ type Step struct {
 	Final bool `json:"final,omitempty"`
 	// Proposal is the selection for a new sprint.
 	Proposal []board.ID `json:"proposal,omitempty"`
+	// Mission is the id of the mission whose own turn this is, and Module the place of the module that it tests.
+	Mission string `json:"mission,omitempty"`
+	Module  int    `json:"module,omitempty"`
 }
 
 // Kind is a kind of step.
@@ -45,6 +49,8 @@ const (
 	Probe Kind = "probe"
 	// Sync merges the remote's main into ours.
 	Sync Kind = "sync"
+	// Order starts a mission, or has it go on.
+	Order Kind = "order"
 	// Revert undoes a landed story.
 	Revert Kind = "revert"
 	// OpenSprint takes the proposal as it is, in a team without a PM.
@@ -62,6 +68,9 @@ const (
 	Finishing  Topic = "finish"
 	NewSprint  Topic = "sprint"
 	StuckStory Topic = "stuck"
+	// PlanSpec plans a spec, and RepairPlan revises its plan for one story.
+	PlanSpec   Topic = "spec"
+	RepairPlan Topic = "repair"
 )
 
 // Subject is what a step works on: a story, or one of the team's chores.
@@ -74,6 +83,9 @@ const Account Subject = "account"
 func (s Step) Subject() Subject {
 	if s.Story.ID != "" {
 		return Subject(s.Story.ID)
+	}
+	if s.Mission != "" {
+		return Subject(fmt.Sprintf("mission/%s/%s/%d", s.Mission, s.Duty, s.Module))
 	}
 	return Subject(strings.Join([]string{string(s.Kind), s.Role, string(s.Duty), string(s.Topic)}, "/"))
 }

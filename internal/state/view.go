@@ -4,6 +4,7 @@
 package state
 
 import (
+	"cmp"
 	"time"
 
 	"aiteam/internal/board"
@@ -27,6 +28,8 @@ type View struct {
 	Work     map[board.ID]Work
 	Memory   Memory
 	Controls Controls
+	// Missions are the unfinished ones, oldest first.
+	Missions []*Mission
 	Today    ledger.Spend
 
 	Main       repo.Commit
@@ -49,6 +52,17 @@ func (v *View) Checks() config.Checks { return v.ChecksFor(Work{}) }
 
 // ChecksFor returns the gate of a story: a person's commands, then its builder's, then the team's.
 func (v *View) ChecksFor(w Work) config.Checks { return v.Config.Checks.Or(w.Checks).Or(v.TeamChecks) }
+
+// FrontendArea is that of the stories that are tested in a browser.
+const FrontendArea = "frontend"
+
+// AppCommand returns what starts the product for a browser, if one is to be used.
+func (v *View) AppCommand(w Work) string {
+	if v.Config.Browser.Off {
+		return ""
+	}
+	return cmp.Or(v.Config.Browser.Start, v.ChecksFor(w).Smoke.Start)
+}
 
 // HasLanded reports whether a story has passed the gate and reached main. One that was typed as DONE proves nothing of the checks.
 func (v *View) HasLanded() bool { return v.Memory.Landed }
@@ -88,6 +102,8 @@ type Controls struct {
 	NoHeadroomUntil time.Time `json:"no_headroom_until,omitzero"`
 	// Approved holds, for each story, the digest of the patch that may land.
 	Approved map[board.ID]string `json:"approved,omitempty"`
+	// Answers are those to the questions of specs, by their ids.
+	Answers map[string]string `json:"answers,omitempty"`
 }
 
 // Need is something that only a person can resolve.

@@ -46,6 +46,10 @@ type Work struct {
 	// Setback is why the story went back to its builder; Objection is the last one from a judge.
 	Setback   Setback `json:"setback,omitzero"`
 	Objection Setback `json:"objection,omitzero"`
+	// Repair is where that objection goes before the builder has it, in the story of a spec.
+	Repair Cause `json:"repair,omitempty"`
+	// Page is the digest of the spec's page, if the patch holds that.
+	Page string `json:"page,omitempty"`
 	// Retry is why the last turn has to be taken again.
 	Retry string `json:"retry,omitempty"`
 	// Notes are a person's words about this story.
@@ -95,7 +99,9 @@ type Pass struct {
 	Reviewed bool     `json:"reviewed,omitempty"`
 	Summary  string   `json:"summary"`
 	Evidence []string `json:"evidence,omitempty"`
-	Waivers  []Waiver `json:"waivers,omitempty"`
+	// Screenshots are paths in the home.
+	Screenshots []string `json:"screenshots,omitempty"`
+	Waivers     []Waiver `json:"waivers,omitempty"`
 	// Findings were too light to fail the story; the next judge may see more in them.
 	Findings []Finding `json:"findings,omitempty"`
 }

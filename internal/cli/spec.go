@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"aiteam/internal/config"
+	"aiteam/internal/cycle"
+	"aiteam/internal/project"
+	"aiteam/internal/report"
+	"aiteam/internal/state"
+)
+
+// missionOptions are those that spec and qa share.
+type missionOptions struct {
+	cycle.Options
+	resume string
+	asJSON bool
+}
+
+func (o *missionOptions) flags(a *app, cmd *cobra.Command) {
+	cmd.Flags().StringVar(&o.resume, "resume", "", "go on from where the `RUN` with this number stopped")
+	cmd.Flags().StringVar(&o.Mode, "team", "", "the `TEAM` that does the work (default: dev-team)")
+	a.modelFlags(cmd)
+	jsonFlag(cmd, &o.asJSON)
+}
+
+func newSpec(a *app) *cobra.Command {
+	var o missionOptions
+	var continued string
+	cmd := &cobra.Command{
+		Use:   "spec SPEC",
+		Short: "Build one spec now: clarify, plan, build, test and review it until it lands",
+		Long: `Build one spec, and leave the rest of the board alone. SPEC is a text, a file, or - for standard input.
+
+It stops if the spec leaves questions open; answer them with ` + "`aiteam answer`" + `, and go on with --resume.
+A failed story goes back to where the cause is: its code, the plan or the spec. docs/plan/ in the product
+gets a page with the spec, the decisions and the plan. The exit code is 1 if a story stays blocked.`,
+		Example: `  aiteam spec "Export the report as CSV" --auto-clarify
+  aiteam spec docs/export.md --steps clarify,plan
+  aiteam spec --resume 12
+  aiteam spec --continue 12 "Use semicolons"`,
+	}
+	choose := specFlags(cmd.Flags())
+	cmd.RunE = a.inHome(func(ctx context.Context, p *project.Project, args []string) (err error) {
+		var words string
+		if (o.resume == "") == (len(args) == 0) {
+			return config.Errorf("give a spec, or --resume RUN without one, or --continue RUN with a further instruction")
+		} else if len(args) > 0 {
+			words, err = a.textOrFile(args)
+		}
+		if err = cmp.Or(err, choose(&state.SpecOptions{})); err != nil {
+			return err
+		}
+		order, err := cycle.OrderSpec(words)
+		if again := cmp.Or(o.resume, continued); again != "" {
+			order, err = orderAgain(p, "spec", again, words)
+		}
+		if err != nil {
+			return err
+		}
+		order.Choose = func(options *state.SpecOptions) { _ = choose(options) } // checked above
+		return runMission(ctx, a, p, o, order)
+	})
+	cmd.Flags().StringVar(&continued, "continue", "", "add an instruction to the spec of this `RUN`, and build that too")
+	o.flags(a, cmd)
+	cmd.MarkFlagsMutuallyExclusive("resume", "continue")
+	return cmd
+}
+
+// specFlags returns what sets the options that were typed, and leaves a resumed spec its others.
+func specFlags(flags *pflag.FlagSet) func(*state.SpecOptions) error {
+	steps := flags.StringSlice("steps", nil, "take only these `STEPS`: clarify, plan, scaffold (which builds), test, review, cicd; or all")
+	repairs := flags.Int("iterations", cycle.DefaultRepairs, fmt.Sprintf("repair a story up to `N` times, %d at most", cycle.MaxRepairs))
+	rounds := flags.Int("auto-clarify", 0, "accept the recommended answers, for 3 rounds of questions or with =`ROUNDS`")
+	flags.Lookup("auto-clarify").NoOptDefVal = "3"
+	deploy := flags.Bool("cd", false, "have deployment defined too")
+	return func(o *state.SpecOptions) (err error) {
+		if *repairs < 0 || *repairs > cycle.MaxRepairs || *rounds < 0 {
+			return config.Errorf("--iterations takes a number from 0 to %d, and --auto-clarify one that is not negative", cycle.MaxRepairs)
+		}
+		flags.Visit(func(f *pflag.Flag) {
+			switch f.Name {
+			case "steps":
+				o.Skipped, err = skippedSteps(*steps)
+			case "iterations":
+				o.Repairs = *repairs
+			case "auto-clarify":
+				o.AutoRounds = *rounds
+			case "cd":
+				o.Deploy = *deploy
+			}
+		})
+		if err == nil && *deploy && (slices.Contains(o.Skipped, state.CIStep) || slices.Contains(o.Skipped, state.PlanStep)) {
+			return config.Errorf("--cd needs the steps plan and cicd")
+		}
+		return err
+	}
+}
+
+func skippedSteps(typed []string) ([]state.SpecStep, error) {
+	skipped := state.SpecSteps()
+	for _, name := range typed {
+		step := state.SpecStep(strings.ToLower(strings.TrimSpace(name)))
+		if step != "all" && !slices.Contains(state.SpecSteps(), step) {
+			return nil, config.Errorf("unknown step %q; choose from %v, with commas between them", name, state.SpecSteps())
+		}
+		skipped = slices.DeleteFunc(skipped, func(s state.SpecStep) bool { return s == step || step == "all" })
+	}
+	takes := func(step state.SpecStep) bool { return !slices.Contains(skipped, step) }
+	if !takes(state.ScaffoldStep) && (takes(state.TestStep) || takes(state.ReviewStep) || !takes(state.ClarifyStep) && !takes(state.PlanStep)) {
+		return nil, config.Errorf("those steps have nothing to work on without scaffold, the step that builds; to judge existing code, run `aiteam ask review PATH`")
+	}
+	return skipped, nil
+}
+
+func orderAgain(p *project.Project, workflow, typedRun, instruction string) (*cycle.Order, error) {
+	run, err := parseRun(typedRun)
+	if err != nil {
+		return nil, err
+	}
+	return cycle.OrderAgain(p, workflow, run, instruction)
+}
+
+func runMission(ctx context.Context, a *app, p *project.Project, o missionOptions, order *cycle.Order) error {
+	if crew, err := p.Config.Crew(o.Mode); err != nil || crew.Solo != "" || len(crew.Team.OnlyAreas) > 0 {
+		return cmp.Or(err, config.Errorf("--team needs a team that takes any story, such as dev-team or minimal; see `aiteam teams`"))
+	}
+	progress := a.aside()
+	o.Home, o.System, o.Progress, o.Watched = p.Home, a.system, progress, true
+	result, err := cycle.Undertake(ctx, o.Options, order)
+	progress.close()
+	runs := order.Mission.Runs
+	if errors.Is(err, context.Canceled) && len(runs) > 0 {
+		progress.Note(fmt.Sprintf("Go on with `%s %s --resume %d`.", a.program(), order.Mission.Workflow(), runs[len(runs)-1]))
+	}
+	if err = cmp.Or(err, misconfigured(result)); err != nil {
+		return err
+	}
+	shown, err := report.MissionOf(ctx, p, runs[0])
+	switch {
+	case err != nil:
+		return err
+	case o.asJSON:
+		err = a.showJSON(shown)
+	case shown.Outcome == report.Planned:
+		a.printf("%s\n", shown.Plan)
+		fallthrough
+	default:
+		err = a.show(shown.Document(a.program()))
+	}
+	if err == nil && shown.Outcome == report.Failed {
+		err = fmt.Errorf("run %d did not reach its goal", shown.Run)
+	}
+	return err
+}

@@ -1,0 +1,148 @@
+package cycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"aiteam/internal/config"
+	"aiteam/internal/duty"
+	"aiteam/internal/effect"
+	"aiteam/internal/home"
+	"aiteam/internal/job"
+	"aiteam/internal/ledger"
+	"aiteam/internal/project"
+	"aiteam/internal/state"
+	"aiteam/internal/text"
+)
+
+// Order asks for a mission.
+type Order struct {
+	// Mission is a new one, or the one to go on with. If an unfinished mission is for the same
+	// work as a new one, that goes on in its place.
+	Mission *state.Mission
+	// Instruction is added to a spec, and Choose changes its options.
+	Instruction string
+	Choose      func(*state.SpecOptions)
+
+	taken bool
+}
+
+// Undertake runs cycles that keep to one mission, until it is finished or needs a person.
+// Afterwards order.Mission has its runs, unless nothing could be started.
+func Undertake(ctx context.Context, o Options, order *Order) (Result, error) {
+	o.Mode, o.order = cmp.Or(o.Mode, order.Mission.Team), order
+	result, err := untilDone(ctx, o, "-"+order.Mission.Workflow())
+	if errors.Is(err, home.ErrQueued) {
+		err = fmt.Errorf("another `aiteam %s` is waiting for the running cycle to end; start this one after it", order.Mission.Workflow())
+	}
+	return result, err
+}
+
+// takeOrder makes this run the mission's.
+func (c *cycle) takeOrder(ctx context.Context, v *state.View, order *Order) (*state.View, error) {
+	m, err := c.missionFor(v, order.Mission)
+	if err != nil {
+		return nil, err
+	}
+	c.run.Workflow, c.run.Title = m.Workflow(), m.Title
+	if err := cmp.Or(c.equip(ctx), c.saveBoard(v.Board), c.Ledger.Update(c.run.Enter)); err != nil {
+		return nil, err
+	}
+	m.ID, m.Team, m.Runs = cmp.Or(m.ID, strconv.FormatInt(c.run.ID, 10)), c.crew.Mode, append(m.Runs, c.run.ID)
+	if m.Spec != nil && m.Spec.Path == "" {
+		if m.Spec.Path, err = c.pagePath(v, m); err != nil {
+			return nil, err
+		}
+	}
+	if c.crew.Mission = m.ID; order.taken {
+		err = c.Ledger.Update(func(tx ledger.Tx) error { return project.StoreMission(tx, m, false) })
+	} else {
+		if order.Choose != nil {
+			order.Choose(&m.Spec.SpecOptions)
+		}
+		step := state.Step{Kind: state.Order}
+		err = c.commit(ctx, c.entryFor(step), effect.OfOrder(v, step, m, c.Secrets.Mask(order.Instruction)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	order.Mission, order.taken = m, true
+	return c.view(ctx)
+}
+
+// missionFor returns a mission as it stands now, after the wait for the lock.
+func (c *cycle) missionFor(v *state.View, wanted *state.Mission) (*state.Mission, error) {
+	if wanted.ID != "" {
+		return c.MissionOfRun(wanted.Runs[0])
+	}
+	wanted.Title = c.Secrets.Mask(wanted.Title)
+	if wanted.Spec != nil {
+		wanted.Spec.Text = c.Secrets.Mask(wanted.Spec.Text)
+	}
+	for _, m := range v.Missions {
+		sameSpec := m.Spec != nil && wanted.Spec != nil && m.Spec.Text == wanted.Spec.Text
+		sameModules := m.Spec == nil && slices.EqualFunc(m.Modules, wanted.Modules, func(a, b state.Module) bool { return a.Text == b.Text })
+		if (sameSpec || sameModules) && !v.Finished(m) {
+			c.progress.Note(fmt.Sprintf("Run %d left this unfinished; going on from there.", m.Runs[len(m.Runs)-1]))
+			return m, nil
+		}
+	}
+	return wanted, nil
+}
+
+// pagePath names a spec's page after its title, and after its run too if that name is taken.
+func (c *cycle) pagePath(v *state.View, m *state.Mission) (string, error) {
+	words := regexp.MustCompile(`[\pL\pN]+`).FindAllString(strings.ToLower(m.Title), 8)
+	name := "docs/plan/" + cmp.Or(text.Head(strings.Join(words, "-"), 80), "spec")
+	tree, err := c.jobs.Repo.TreeOf(v.Main)
+	if err != nil {
+		return "", err
+	}
+	_, err = c.jobs.Repo.ReadFile(tree, name+".md")
+	if !errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(v.Missions, func(o *state.Mission) bool { return o.Spec != nil && o.Spec.Path == name+".md" }) {
+		name += "-" + m.ID
+	}
+	return name + ".md", nil
+}
+
+// keepBuild commits a builder's work and, with any that a spec's story has, the spec's page.
+func (c *cycle) keepBuild(ctx context.Context, v *state.View, step state.Step, o *effect.TurnOutcome) (err error) {
+	site, message := siteOf(v, step), effect.CommitMessage(v, step.Story, state.Work{})
+	path, page := duty.PageFor(v, step.Story.ID)
+	if o.Patch, err = c.jobs.KeepWork(ctx, site, message); err != nil || o.Patch.Digest == "" || path == "" {
+		return err
+	}
+	if err := c.jobs.Put(ctx, site, path, c.Secrets.Mask(page)); err != nil {
+		c.progress.Note(fmt.Sprintf("%s is not written: %v", path, err))
+		return nil
+	}
+	o.Page = text.Digest(page)
+	o.Patch, err = c.jobs.KeepWork(ctx, site, message)
+	return err
+}
+
+// retireMissions takes the finished ones out of every later view.
+func (c *cycle) retireMissions(v *state.View) (err error) {
+	for _, m := range v.Missions {
+		if v.Finished(m) {
+			err = errors.Join(err, c.Ledger.Update(func(tx ledger.Tx) error { return project.StoreMission(tx, m, true) }))
+		}
+	}
+	return err
+}
+
+// browserFor returns the browser of a turn that tests pages, if the product can be started.
+func browserFor(v *state.View, step state.Step) *job.Browser {
+	start := v.AppCommand(step.Work)
+	if start != "" && (step.Duty == config.QA || step.Duty == config.Test && strings.EqualFold(step.Story.Area, state.FrontendArea)) {
+		return &job.Browser{Start: start, Required: step.Duty == config.QA}
+	}
+	return nil
+}
