@@ -20,6 +20,9 @@ PREFIX ?= $(HOME)/.local
 # The tests start the program many times, and by default each start would sleep for a second as it ends.
 RACE := CGO_ENABLED=1 GORACE="halt_on_error=1 atexit_sleep_ms=0" go test -race -timeout 40m
 
+# Tests wait for the disk and for other processes about as long as they compute. `make lint` runs vet.
+PARALLEL ?= $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
+
 export CGO_ENABLED := 0
 
 .PHONY: build install demo test test-real test-race soak bench lint
@@ -35,16 +38,16 @@ demo: build ## a whole cycle with scripted agents
 	bin/aiteam demo
 
 test: ## needs only Go and git
-	go test ./...
+	go test -vet=off -parallel $(PARALLEL) ./...
 
 test-real: $(REAL_PROGRAMS) $(OCTOKIT) ## the real agent CLIs against loopback mocks, Chromium, Gitea and Temporal; needs npm, python3, chromium, and micromamba unless gitea and temporal are on PATH
 	PATH="$(REAL_PATH)" AITEAM_TEST_OCTOKIT="$(OCTOKIT)" go test -tags real -timeout 30m -run '^TestReal' ./...
 
 test-race: ## needs a C compiler; leaves out the longest runs that take one step at a time
-	$(RACE) -skip '^Test(FiftyCycles|GitLabScripts|ADisturbedCycle)' ./...
-	$(RACE) -tags soak -run '^TestSoakInParallel' ./cmd/aiteam -soak.cycles 200
+	$(RACE) ./...
+	$(RACE) -tags soak -run '^TestSoak(InParallel|Scripts|GitHubScripts)' ./cmd/aiteam -soak.cycles 200
 
-soak: ## a crash at every durable write, and 1,000 cycles with faults
+soak: ## the longest scripts, a crash at every durable write, and 1,000 cycles with faults
 	go test -tags soak -run '^TestSoak' -timeout 60m ./...
 
 bench: build $(CLAUDE_BIN)/claude ## every figure of docs/performance.md beside its target, or ONLY=idle,story; needs Linux, npm and python3

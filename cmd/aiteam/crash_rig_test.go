@@ -50,7 +50,7 @@ func newRig(t *testing.T, settings string) *rig {
 	server := httptest.NewServer(r)
 	r.mu.Lock()
 	t.Cleanup(func() { r.mu.Unlock(); server.Close() })
-	r.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(root, "user"), "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + os.Getenv("GORACE"),
+	r.env = []string{"PATH=" + plainPath(), "HOME=" + filepath.Join(root, "user"), "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + os.Getenv("GORACE"),
 		"ANTHROPIC_BASE_URL=" + server.URL, "CLAUDE_CODE_OAUTH_TOKEN=dummy-token-for-the-mock"}
 	r.stage.Dir, r.stage.Env = string(r.home), r.env
 	for _, dir := range []string{r.home.Config(), r.outside, filepath.Join(root, "user")} {

@@ -21,5 +21,5 @@ func TestRealGiteaScripts(t *testing.T) {
 		}
 	})
 	runForgeScripts(t, forgeKind{"gitea", func(string) (forgetest.World, error) { return server.NewWorld() }, gitea.New,
-		"GITEA_URL=%s\nGITEA_TOKEN=%s\nGITEA_APPROVER_TOKEN=%s\nGITEA_OWNER=%[4]s\nGITEA_REPO=%[5]s\n"})
+		"GITEA_URL=%s\nGITEA_TOKEN=%s\nGITEA_APPROVER_TOKEN=%s\nGITEA_OWNER=%[4]s\nGITEA_REPO=%[5]s\n"}, "forge", "forge/soak")
 }

@@ -19,7 +19,6 @@ import (
 	"aiteam/internal/forge/forgetest"
 	"aiteam/internal/forge/github"
 	"aiteam/internal/forge/github/githubtest"
-	"aiteam/internal/forge/gitlab"
 	"aiteam/internal/forge/gitlab/gitlabtest"
 )
 
@@ -40,12 +39,10 @@ type fake interface {
 	Close()
 }
 
-func TestGitLabScripts(t *testing.T) {
-	runForgeScripts(t, forgeKind{"gitlab", func(dir string) (forgetest.World, error) { return gitlabtest.Start(dir) }, gitlab.New,
-		"GITLAB_URL=%s\nGITLAB_TOKEN=%s\nGITLAB_APPROVER_TOKEN=%s\nGITLAB_PROJECT_ID=%[6]s\n"})
+func TestGitHubScripts(t *testing.T) {
+	t.Parallel()
+	runForgeScripts(t, fakeGitHub(), "forge")
 }
-
-func TestGitHubScripts(t *testing.T) { runForgeScripts(t, fakeGitHub()) }
 
 func fakeGitHub() forgeKind {
 	return forgeKind{"github", func(dir string) (forgetest.World, error) { return githubtest.Start(dir) }, github.New,
@@ -61,10 +58,15 @@ type venue struct {
 
 type venueKey struct{}
 
-func runForgeScripts(t *testing.T, kind forgeKind) { runForgeScriptsIn(t, "forge", kind) }
-
-func runForgeScriptsIn(t *testing.T, dir string, kind forgeKind) {
-	params := scriptParams("../../testdata/"+dir, false)
+func runForgeScripts(t *testing.T, kind forgeKind, dirs ...string) {
+	params := scriptParams("", false)
+	for _, dir := range dirs {
+		scripts, err := filepath.Glob(filepath.Join("../../testdata", dir, "*.txtar"))
+		if len(scripts) == 0 {
+			t.Fatalf("there are no scripts in %s (%v)", dir, err)
+		}
+		params.Files = append(params.Files, scripts...)
+	}
 	setUp := params.Setup
 	params.Setup = func(env *testscript.Env) error { return cmp.Or(setUp(env), setUpVenue(env, kind)) }
 	params.Cmds["forge"], params.Cmds["as"] = cmdForge, cmdAs

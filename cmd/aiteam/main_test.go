@@ -2,7 +2,10 @@ package main
 
 import (
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -18,6 +21,20 @@ import (
 
 // programs are what the test binary becomes when it is run under their names.
 var programs = map[string]func(){"aiteam": testMain, "claude": standin.Claude, "crontab": standin.Crontab, "dial": standin.Dial, "webapp": standin.WebApp}
+
+// plainPath is PATH without the directories of other toolchains. Each cycle would ask those for their versions and
+// survey them for its sandbox, which takes longer than its work here.
+var plainPath = sync.OnceValue(func() string {
+	return strings.Join(slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
+		return !slices.ContainsFunc([]string{"aiteam", "git", "go", "sh", "env"}, func(program string) bool {
+			_, err := os.Stat(filepath.Join(dir, program))
+			return err == nil
+		})
+	}), string(filepath.ListSeparator))
+})
+
+// The slowest to answer often lives beside sh.
+func init() { programs["java"] = func() { os.Exit(1) } }
 
 func TestMain(m *testing.M) { testscript.Main(m, programs) }
 
@@ -48,5 +65,6 @@ func testMain() {
 }
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, scriptParams("../../testdata/script", false))
 }

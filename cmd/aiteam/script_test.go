@@ -51,6 +51,8 @@ func setUpScene(env *testscript.Env, realCLI bool) error {
 		if err := hideStandIn(env); err != nil {
 			return err
 		}
+	} else {
+		env.Setenv("PATH", plainPath())
 	}
 	server := httptest.NewServer(handler)
 	env.Values[sceneKey{}] = &scene{Stage: stage}

@@ -1,3 +1,5 @@
+//go:build soak
+
 package main
 
 import (
@@ -48,7 +50,7 @@ const changeOfMind = `
     changes: [{id: STORY-024, status: CANCELLED}]
 `
 
-func TestFiftyCyclesCrossFiveSprints(t *testing.T) {
+func TestSoakFiftyCyclesCrossFiveSprints(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, weeksChecks+"limits: {max_cycle_turns: 2}")
 	var stories []standin.Reply
