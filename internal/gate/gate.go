@@ -106,6 +106,8 @@ type job struct {
 	services []service
 	// env is what the running services give to the checks.
 	env []string
+	// stdout, if set, takes standard output away from the commands' other output.
+	stdout *capture
 }
 
 func (r Runner) job(s *sandbox.Session, c config.Checks) *job {

@@ -169,7 +169,7 @@ func (p *prober) judge(probe config.Probe, got answer, below int) error {
 		return fmt.Errorf("the answer does not contain %s", probe.Contains)
 	}
 	for _, name := range slices.Sorted(maps.Keys(probe.Save)) {
-		value, found := lookup(got.body, probe.Save[name])
+		value, found := Lookup(got.body, probe.Save[name])
 		if !found {
 			return fmt.Errorf("the answer has no JSON value at %q to save as %s", probe.Save[name], name)
 		}

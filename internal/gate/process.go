@@ -33,6 +33,9 @@ func (j *job) start(ctx context.Context, wrapper, command string, env []string) 
 	p := &process{command: command, cancel: cancel, exited: make(chan struct{})}
 	p.cmd = j.session.Command(ctx, slices.Concat([]string{"CI=true"}, env), "sh", args...)
 	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
+	if j.stdout != nil {
+		p.cmd.Stdout = j.stdout
+	}
 	if err := p.cmd.Start(); err != nil {
 		cancel()
 		return nil, fmt.Errorf("start the shell: %w", err)

@@ -101,8 +101,8 @@ func inJSON(value json.RawMessage, before string) string {
 	return string(quoted[1 : len(quoted)-1])
 }
 
-// lookup follows a path such as items.0.id, or $.items[0].id, into a JSON text.
-func lookup(value json.RawMessage, path string) (json.RawMessage, bool) {
+// Lookup follows a path such as items.0.id, or $.items[0].id, into a JSON text. A null is returned, but not as found.
+func Lookup(value json.RawMessage, path string) (json.RawMessage, bool) {
 	for _, key := range strings.FieldsFunc(strings.TrimPrefix(path, "$."), func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
 		var object map[string]json.RawMessage
 		var list []json.RawMessage

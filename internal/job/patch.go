@@ -41,6 +41,15 @@ func (r *Runner) Between(ctx context.Context, from, to repo.Commit) ([]repo.Chan
 	return r.Repo.Diff(ctx, before, after)
 }
 
+// Difference is Between in the form that the guards judge.
+func (r *Runner) Difference(ctx context.Context, from, to repo.Commit) (guard.Patch, error) {
+	after, err := r.Repo.TreeOf(to)
+	if err != nil {
+		return guard.Patch{}, err
+	}
+	return r.compare(ctx, from, after)
+}
+
 // compare returns a tree's difference from a commit, in the form that the guards judge.
 func (r *Runner) compare(ctx context.Context, base repo.Commit, after repo.Tree) (guard.Patch, error) {
 	before, err := r.Repo.TreeOf(base)

@@ -60,6 +60,21 @@ func (r *Runner) Inspect(ctx context.Context, site Site, checks config.Checks) (
 
 // Check runs the checks on a clean checkout of a commit.
 func (r *Runner) Check(ctx context.Context, commit repo.Commit, checks config.Checks) (gate.Result, error) {
+	return r.onCheckout(ctx, commit, func(runner gate.Runner, session *sandbox.Session) (gate.Result, error) {
+		return runner.Run(ctx, session, checks)
+	})
+}
+
+// Measure runs a command once on a clean checkout of a commit; see gate.Runner.Measure.
+func (r *Runner) Measure(ctx context.Context, commit repo.Commit, command string) (stdout string, result gate.Result, err error) {
+	result, err = r.onCheckout(ctx, commit, func(runner gate.Runner, session *sandbox.Session) (result gate.Result, err error) {
+		stdout, result, err = runner.Measure(ctx, session, command)
+		return result, err
+	})
+	return stdout, result, err
+}
+
+func (r *Runner) onCheckout(ctx context.Context, commit repo.Commit, run func(gate.Runner, *sandbox.Session) (gate.Result, error)) (gate.Result, error) {
 	site := Site{Name: cmp.Or(r.CheckSite, GateSite), Main: commit}
 	worktree, err := r.open(ctx, site)
 	if err != nil {
@@ -75,7 +90,7 @@ func (r *Runner) Check(ctx context.Context, commit repo.Commit, checks config.Ch
 		_, err := r.open(ctx, site)
 		return err
 	}
-	result, err := runner.Run(ctx, session, checks)
+	result, err := run(runner, session)
 	// A builder would follow these paths out of its own worktree.
 	result.Output = strings.ReplaceAll(result.Output, worktree.Dir()+"/", "")
 	return result, err

@@ -73,6 +73,9 @@ func isPartial(settings map[string]string) bool {
 // Lender returns the repository that a borrowed clone came from.
 func (r *Repo) Lender() *Lender { return r.lender }
 
+// Retrieve gives a borrowed clone the commits of one of the lender's branches.
+func (r *Repo) Retrieve(ctx context.Context, b Branch) error { return r.fetchBranches(ctx, b) }
+
 // Deliver creates one of the lender's branches at c, or moves it forward to c. It leaves a branch
 // alone that is checked out or has other commits, and runs none of the lender's hooks.
 func (r *Repo) Deliver(ctx context.Context, b Branch, c Commit) error {

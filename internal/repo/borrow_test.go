@@ -32,6 +32,7 @@ func TestABorrowedCloneDeliversABranchAndTouchesNothingElse(t *testing.T) {
 
 	work := h.story("one", "echo 3 > sub/a")
 	h.ok(h.Push(t.Context(), teamBranches+"one"))
+	h.ok(h.DeleteBranch(t.Context(), teamBranches+"one"))
 	h.shows("theirs", "git log -1 --format='%H %an' ai-team/one", string(work)+" Owner")
 	h.blocked(h.Deliver(t.Context(), "trunk", work), LocalEdits, "checked out")
 	h.blocked(h.Deliver(t.Context(), "trunk/x", work), Rejected, "beside your branch trunk")

@@ -36,6 +36,15 @@ func (w *Worktree) Commit(ctx context.Context, t Tree, message string) (Commit, 
 	return next, w.moveHead(ctx, s, head, next)
 }
 
+// Reword returns a commit with c's files on top of parent, with another message. No branch moves.
+func (r *Repo) Reword(ctx context.Context, c, parent Commit, message string) (Commit, error) {
+	tree, err := r.TreeOf(c)
+	if err != nil {
+		return "", err
+	}
+	return r.commitTree(ctx, tree, neutralise(message), parent)
+}
+
 // moveHead ends whatever was uncommitted.
 func (w *Worktree) moveHead(ctx context.Context, s *state, from, to Commit) error {
 	if from != to {

@@ -153,7 +153,7 @@ func (r *Repo) DeleteBranch(ctx context.Context, b Branch) error {
 
 func (r *Repo) deleteOnRemote(ctx context.Context, b Branch, head Commit) error {
 	pushed, err := r.store.ref(r.remote.sharedRef(b))
-	if err != nil || !r.pushes() {
+	if err != nil || !r.pushes() || r.lender != nil { // what was delivered is the user's
 		return err
 	}
 	for _, ours := range slices.Compact([]Commit{cmp.Or(pushed, head), head}) {
