@@ -131,12 +131,8 @@ func (e *Errand) prepare(ctx context.Context, task Task) (job.Turn, error) {
 	if err := e.FindBackends(model.Backend); err != nil {
 		return job.Turn{}, err
 	}
-	v, err := e.Look(ctx)
-	if err != nil {
+	if err := e.Allows(ctx, model.Backend); err != nil {
 		return job.Turn{}, err
-	}
-	if pause, paused := dispatch.Limited(v, model.Backend); paused {
-		return job.Turn{}, e.paused(pause)
 	}
 	request := e.Request(task.Role, task.Duty)
 	request.ContextDir = e.Home.Private("context", "errand-"+rand.Text())
@@ -146,6 +142,18 @@ func (e *Errand) prepare(ctx context.Context, task Task) (job.Turn, error) {
 		request.MaxCost = min(task.MaxCost, cmp.Or(request.MaxCost, task.MaxCost))
 	}
 	return job.Turn{Site: task.Site, Request: request, Files: prompt.Files, Checks: task.Checks, Lenses: task.Lenses}, err
+}
+
+// Allows returns a *Paused if a cap or a limit keeps the backend from taking a turn now.
+func (e *Errand) Allows(ctx context.Context, backend config.Backend) error {
+	v, err := e.Look(ctx)
+	if err != nil {
+		return err
+	}
+	if pause, paused := dispatch.Limited(v, backend); paused {
+		return e.paused(pause)
+	}
+	return nil
 }
 
 // account returns the pause that a result calls for, and whether the turn failed for the account's or the service's fault.

@@ -72,10 +72,9 @@ func projectPage(h home.Home, o Options) (string, error) {
 		return "", config.Errorf("the project needs a name")
 	case brief == "" && o.Repo == "":
 		return "", config.Errorf("the brief is empty; say in a sentence or more what to build")
-	case len(brief) > maxBrief:
-		return "", config.Errorf("the brief has %d KiB, and the most is %d; put reference material in config/knowledge/", len(brief)>>10, maxBrief>>10)
-	case strings.ContainsRune(brief, 0):
-		return "", config.Errorf("the brief is not plain text; save it as Markdown or text")
+	}
+	if err := CheckBrief(brief); err != nil {
+		return "", err
 	}
 	existing, err := notes.Notes(h.Board()).Brief()
 	if err != nil || existing == "" {
@@ -85,6 +84,17 @@ func projectPage(h home.Home, o Options) (string, error) {
 		return "", err
 	}
 	return "", config.Errorf("%s already has a project, in board/project.md; add to it with `aiteam send po \"…\"`, or run init in another directory", h)
+}
+
+// CheckBrief reports a text that no planner could take.
+func CheckBrief(brief string) error {
+	switch {
+	case len(brief) > maxBrief:
+		return config.Errorf("the brief has %d KiB, and the most is %d; put reference material in config/knowledge/", len(brief)>>10, maxBrief>>10)
+	case strings.ContainsRune(brief, 0):
+		return config.Errorf("the brief is not plain text; save it as Markdown or text")
+	}
+	return nil
 }
 
 // writePage replaces the starter page, and adds to any other.
