@@ -39,7 +39,8 @@ func readJSON(path string, target any) error {
 		if wrong.Field == "" {
 			return errors.New("it must be " + kind)
 		}
-		return fmt.Errorf("%s has a JSON %s where it needs %s", wrong.Field, wrong.Value, kind)
+		// The path names the embedded struct too.
+		return fmt.Errorf("%s has a JSON %s where it needs %s", strings.Replace(wrong.Field, ".Probe.", ".", 1), wrong.Value, kind)
 	}
 	return err
 }

@@ -1,0 +1,1 @@
+# The scenarios ask for this file, and do not run it.
