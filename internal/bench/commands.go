@@ -21,7 +21,7 @@ type timing struct {
 func (s *site) timeCommands(stories int) []timing {
 	times := []timing{{"run, idle", medianCPU(3, s.idle)}}
 	for _, command := range []string{
-		"status", "board", "board --json", "report", "logs", "story show STORY-007", "story set STORY-009 --priority low",
+		"status", "board", "board --json", "report", "estimate", "logs", "story show STORY-007", "story set STORY-009 --priority low",
 		"restore --check", "restore --from-snapshot",
 	} {
 		times = append(times, timing{command, medianCPU(3, func() outcome { return s.run(strings.Fields(command)...) })})

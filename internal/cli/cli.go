@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,6 +28,9 @@ const (
 	exitFailure = 1
 	exitUsage   = 2
 )
+
+// whenStopped is the annotation in which a command that does not resume says what a stop leaves.
+const whenStopped = "when stopped"
 
 // app is what every command works with.
 type app struct {
@@ -54,7 +58,7 @@ func Main(now clock.Clock) int {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil || errors.Is(err, context.Canceled):
-		err = errors.New("stopped; nothing is lost, and the next run goes on from here")
+		err = errors.New("stopped; " + cmp.Or(cmd.Annotations[whenStopped], "nothing is lost, and the next run goes on from here"))
 	case !parsed:
 		err = fmt.Errorf("%w\nRun `%s --help` for its use", err, cmd.CommandPath())
 	}

@@ -31,7 +31,8 @@ The runs take this home's roles, limits and credentials, and count toward its da
 		Example: `  aiteam compare examples/minimal-api --backends claude:sonnet,claude:opus
   aiteam compare examples/todo-app --backends claude@minimal,claude@dev-team --runs 5 --markdown > result.md
   aiteam compare --last`,
-		Args: cobra.MaximumNArgs(1),
+		Annotations: map[string]string{whenStopped: "`aiteam compare --last` shows the runs so far"},
+		Args:        cobra.MaximumNArgs(1),
 		RunE: a.anywhere(func(ctx context.Context, p *project.Project, args []string) error {
 			switch {
 			case o.last == (len(args) > 0):
