@@ -24,3 +24,6 @@ func (r *Reader) Parse(files Files) *Board {
 	}
 	return b
 }
+
+// Inherit lets r use the board that other parsed last, for as long as the bytes are the same.
+func (r *Reader) Inherit(other *Reader) { r.last.Store(other.last.Load()) }

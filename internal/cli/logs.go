@@ -29,7 +29,7 @@ func newLogs(a *app) *cobra.Command {
 		Use:   "logs [STORY]",
 		Short: "List the steps that the team took, or show one in full",
 		Long: `List the latest steps, or those of one story. --step shows one with its prompt and reply, or with
-the output of its red check; those texts are kept for 30 days.
+the output of its checks; those texts are kept for 30 days.
 
 --json prints {"steps": [...]}, and with --follow one step on each line.`,
 		Example: "  aiteam logs --follow\n  aiteam logs STORY-007\n  aiteam logs --step 42",

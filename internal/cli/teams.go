@@ -1,20 +1,13 @@
 package cli
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"aiteam/internal/config"
+	"aiteam/internal/report"
 )
-
-type teamView struct {
-	Name        string   `json:"name"`
-	Description string   `json:"description"`
-	Roles       []string `json:"roles"`
-}
 
 func newTeams(a *app) *cobra.Command {
 	var asJSON bool
@@ -32,16 +25,11 @@ func newTeams(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var teams []teamView
-			for _, name := range slices.Sorted(maps.Keys(settings.Teams)) {
-				teams = append(teams, teamView{name, settings.Teams[name].Description, settings.Teams[name].Roles})
-			}
+			teams := report.TeamsOf(settings)
 			if asJSON {
-				return a.showJSON(struct {
-					Teams []teamView `json:"teams"`
-				}{teams})
+				return a.showJSON(teams)
 			}
-			for _, team := range teams {
+			for _, team := range teams.Teams {
 				a.printf("%-14s %s\n%-14s %s\n", team.Name, team.Description, "", strings.Join(team.Roles, ", "))
 			}
 			return nil

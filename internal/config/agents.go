@@ -97,14 +97,19 @@ var ErrOpenSepia = errors.New("this is an OpenSepia directory; move it in with `
 func BuiltinAgents() (Agents, error) { return loadAgents("") }
 
 func loadAgents(path string) (Agents, error) {
-	var agents, own Agents
+	var own Agents
+	if err := ReadYAML(path, &own); err != nil {
+		return own, err
+	}
+	return overBuiltin(own)
+}
+
+func overBuiltin(own Agents) (Agents, error) {
+	var agents Agents
 	for _, builtin := range []string{"home/config/agents.yaml", "teams.yaml"} {
 		if err := yaml.Unmarshal([]byte(templates.Text(builtin)), &agents); err != nil {
 			return agents, err
 		}
-	}
-	if err := ReadYAML(path, &own); err != nil {
-		return agents, err
 	}
 	agents.Default, agents.DutyModels, agents.Servers = own.Default, own.DutyModels, own.Servers
 	maps.Copy(agents.Tiers, own.Tiers)

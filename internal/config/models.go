@@ -19,9 +19,10 @@ const (
 	Command Backend = "command"
 )
 
-func backends() []Backend { return []Backend{Claude, Codex, OpenAI, Command} }
+// AllBackends lists every backend.
+func AllBackends() []Backend { return []Backend{Claude, Codex, OpenAI, Command} }
 
-func (b *Backend) UnmarshalYAML(node *yaml.Node) error { return oneOf(node, b, backends()...) }
+func (b *Backend) UnmarshalYAML(node *yaml.Node) error { return oneOf(node, b, AllBackends()...) }
 
 // Effort is how long a model thinks.
 type Effort string
@@ -59,7 +60,7 @@ func (a *Agents) Choose(c Choice) error {
 		chosen.Name, chosen.Command = c.Model, rest
 	}
 	switch {
-	case c.Backend != "" && !slices.Contains(backends(), chosen.Backend):
+	case c.Backend != "" && !slices.Contains(AllBackends(), chosen.Backend):
 		return Errorf("unknown backend %q; choose claude, codex, openai or command:PROGRAM", c.Backend)
 	case c.Effort != "" && !slices.Contains(Efforts(), chosen.Effort):
 		return Errorf("unknown effort %q; choose from %v", c.Effort, Efforts())

@@ -96,6 +96,7 @@ func (d *draft) green(o GateOutcome) {
 	var names []string
 	for _, pass := range o.Result.Passed {
 		names = append(names, string(pass.Check))
+		d.Record.Output += fmt.Sprintf("$ %s\n", strings.TrimSpace(pass.Command+"\n"+pass.Tail))
 	}
 	if o.LintAdvisory {
 		names = append(names, "(lint is red, as on main)")

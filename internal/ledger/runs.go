@@ -1,6 +1,10 @@
 package ledger
 
-import "time"
+import (
+	"cmp"
+	"math"
+	"time"
+)
 
 // Run is a workflow, or a cycle that had something to do. Idle cycles leave no record.
 type Run struct {
@@ -34,12 +38,16 @@ func (l *Ledger) runs(clauses string, args ...any) ([]Run, error) {
 
 // LastCycle returns the newest run that is no workflow, or the zero Run if there is none.
 func (l *Ledger) LastCycle() (Run, error) {
-	runs, err := l.runs("WHERE workflow = '' ORDER BY id DESC LIMIT 1")
-	if len(runs) == 0 {
-		return Run{}, err
-	}
-	return runs[0], err
+	return first(l.runs("WHERE workflow = '' ORDER BY id DESC LIMIT 1"))
 }
 
 // UnendedRuns returns the runs that are going on or were killed, oldest first.
 func (l *Ledger) UnendedRuns() ([]Run, error) { return l.runs("WHERE ended = 0 ORDER BY id") }
+
+// Run returns the run with an id, or the zero Run if there is none.
+func (l *Ledger) Run(id int64) (Run, error) { return first(l.runs("WHERE id = ?", id)) }
+
+// Runs returns at most limit runs, the newest first, from below the id before unless that is zero.
+func (l *Ledger) Runs(before int64, limit int) ([]Run, error) {
+	return l.runs("WHERE id < ? ORDER BY id DESC LIMIT ?", cmp.Or(before, math.MaxInt64), limit)
+}

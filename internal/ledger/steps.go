@@ -82,6 +82,7 @@ type Filter struct {
 	ID, Run int64
 	// After selects the steps that began later than the step with this ID.
 	After       int64
+	Before      int64
 	Story, Kind string
 	Since       time.Time
 	Unfinished  bool
@@ -98,6 +99,7 @@ func (l *Ledger) Steps(f Filter) ([]Step, error) {
 		}
 	}
 	where(f.ID != 0, "id = ?", f.ID)
+	where(f.Before != 0, "id < ?", f.Before)
 	where(f.Run != 0, "run = ?", f.Run)
 	where(f.Story != "", "story = ?", f.Story)
 	where(f.Kind != "", "kind = ?", f.Kind)
@@ -133,16 +135,4 @@ func (s *Spend) Add(u Usage) {
 	if u.Billed {
 		s.Billed += u.Cost
 	}
-}
-
-// SpendSince sums the turns that started at or after the given time.
-func (l *Ledger) SpendSince(since time.Time) (Spend, error) {
-	turns, err := query(l.db, func(u *Usage) []any {
-		return []any{&u.InputTokens, &u.OutputTokens, &u.CacheWriteTokens, &u.Cost, &u.Billed}
-	}, "SELECT input_tokens, output_tokens, cache_write_tokens, cost, billed FROM steps WHERE started >= ? AND role != ''", since.UnixMilli())
-	var spend Spend
-	for _, usage := range turns {
-		spend.Add(usage)
-	}
-	return spend, err
 }

@@ -2,7 +2,7 @@ package ledger
 
 import "time"
 
-// Transcript is the bulky text of a step: a turn's prompts and reply, or a red check's output as Reply.
+// Transcript is the bulky text of a step: a turn's prompts and reply, or the checks' output as Reply.
 type Transcript struct {
 	System string `json:"system,omitempty"`
 	Prompt string `json:"prompt,omitempty"`

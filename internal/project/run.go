@@ -22,6 +22,9 @@ const (
 	transcriptLife = 30 * 24 * time.Hour
 )
 
+// WindowsFact is the subscription's limits, as a turn last heard of them.
+const WindowsFact ledger.Fact[[]agent.Window] = "windows"
+
 // Progress hears what a run does. It may be called from several goroutines.
 type Progress interface {
 	// Working says what a step is doing now.
@@ -125,6 +128,11 @@ func (r *Run) Answered(tx ledger.Tx, line *ledger.Step, result *agent.Result) er
 		result.Failure.Detail = mask(result.Failure.Detail)
 	}
 	result.Reply = r.project.Secrets.MaskJSON(result.Reply)
+	if len(result.Windows) > 0 {
+		if err := WindowsFact.Put(tx, result.Windows); err != nil {
+			return err
+		}
+	}
 	line.Model, line.Usage, line.ReplyChars = result.Model, result.Usage, utf8.RuneCount(result.Reply)
 	return errors.Join(tx.Save(*line), tx.SaveTranscript(line.ID, ledger.Transcript{Reply: string(result.Reply)}))
 }

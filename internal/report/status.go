@@ -45,7 +45,12 @@ func StatusOf(ctx context.Context, p *project.Project) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	s := Status{Project: Name(p, v), State: dispatch.ConditionOf(v), NeedsYou: list(dispatch.Needs(v)), Problems: list(v.Board.Problems),
+	return StatusIn(p, v)
+}
+
+// StatusIn is StatusOf for a view that has been read already.
+func StatusIn(p *project.Project, v *state.View) (s Status, err error) {
+	s = Status{Project: Name(p, v), State: dispatch.ConditionOf(v), NeedsYou: list(dispatch.Needs(v)), Problems: list(v.Board.Problems),
 		Sprint: v.Sprint(), Stories: countByStatus(v.Board), Next: []string{}, Today: v.Today}
 	if pause, paused := dispatch.Paused(v); paused {
 		if s.PauseReason = pause.Reason; !pause.Until.IsZero() {

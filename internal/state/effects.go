@@ -58,7 +58,7 @@ type Record struct {
 	// Cause is the kind of failure, such as "lint" or "timed_out".
 	Cause   string
 	Summary string
-	// Output is what a red check printed.
+	// Output is what a red check printed, or the last lines of green ones.
 	Output string
 	Detail Detail
 }

@@ -1,0 +1,71 @@
+package ledger
+
+import (
+	"math"
+	"time"
+)
+
+// The queries over turns name only the columns of the index turns_by_time, and so read no step's text.
+
+const spendColumns = "count(*), coalesce(sum(input_tokens + output_tokens + cache_write_tokens), 0), total(cost), total(cost * billed)"
+
+func (s *Spend) columns() []any { return []any{&s.Turns, &s.Tokens, &s.Cost, &s.Billed} }
+
+// Plus returns the sum of two sums.
+func (s Spend) Plus(o Spend) Spend {
+	return Spend{s.Turns + o.Turns, s.Tokens + o.Tokens, s.Cost + o.Cost, s.Billed + o.Billed}
+}
+
+// SpendSince sums the turns that started at or after the given time.
+func (l *Ledger) SpendSince(since time.Time) (Spend, error) {
+	return l.SpendBetween(since, time.UnixMilli(math.MaxInt64))
+}
+
+// SpendBetween sums the turns that started at or after from, and before to.
+func (l *Ledger) SpendBetween(from, to time.Time) (Spend, error) {
+	return first(query(l.db, (*Spend).columns, "SELECT "+spendColumns+" FROM steps WHERE started >= ? AND started < ? AND role != ''",
+		from.UnixMilli(), to.UnixMilli()))
+}
+
+// SpendOfRun sums a run's turns.
+func (l *Ledger) SpendOfRun(run int64) (Spend, error) {
+	return first(query(l.db, (*Spend).columns, "SELECT "+spendColumns+" FROM steps WHERE run = ? AND role != ''", run))
+}
+
+// Share is what one role spent with one model.
+type Share struct {
+	Role, Model string
+	Spend
+}
+
+// SharesSince divides the turns that started at or after the given time.
+func (l *Ledger) SharesSince(since time.Time) ([]Share, error) {
+	return l.shares("started >= ?", since.UnixMilli())
+}
+
+// SharesOfRun divides a run's turns.
+func (l *Ledger) SharesOfRun(run int64) ([]Share, error) { return l.shares("run = ?", run) }
+
+func (l *Ledger) shares(condition string, value int64) ([]Share, error) {
+	return query(l.db, func(s *Share) []any { return append([]any{&s.Role, &s.Model}, s.columns()...) },
+		"SELECT role, model, "+spendColumns+" FROM steps WHERE "+condition+" AND role != '' GROUP BY role, model", value)
+}
+
+// CountBetween counts the steps of a kind, other than turns, that had a verdict and started at or after from, and before to.
+func (l *Ledger) CountBetween(kind, verdict string, from, to time.Time) (int, error) {
+	return first(query(l.db, func(n *int) []any { return []any{n} },
+		"SELECT count(*) FROM steps WHERE role = '' AND kind = ? AND verdict = ? AND started >= ? AND started < ?",
+		kind, verdict, from.UnixMilli(), to.UnixMilli()))
+}
+
+// Version differs from the last call's if anyone else has written to the ledger since.
+func (l *Ledger) Version() (int64, error) {
+	return first(query(l.db, func(n *int64) []any { return []any{n} }, "PRAGMA data_version"))
+}
+
+func first[T any](rows []T, err error) (row T, _ error) {
+	if len(rows) > 0 {
+		row = rows[0]
+	}
+	return row, err
+}
