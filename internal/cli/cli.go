@@ -101,7 +101,7 @@ Exit codes: 0 done, idle or paused at a limit; 1 a failure; 2 wrong usage or con
 
 		{"Do one job now:", []*cobra.Command{newSpec(a), newQA(a)}},
 
-		{"Measure and improve:", []*cobra.Command{newCompare(a), newEstimate(a)}},
+		{"Measure and improve:", []*cobra.Command{newOptimize(a), newCompare(a), newEstimate(a)}},
 
 		{"See:", []*cobra.Command{newStatus(a), newReport(a), newBoard(a), newLogs(a), newTeams(a)}},
 
