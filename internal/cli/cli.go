@@ -107,7 +107,7 @@ Exit codes: 0 done, idle or paused at a limit; 1 a failure; 2 wrong usage or con
 
 		{"Steer:", []*cobra.Command{newSend(a), newAnswer(a), newStory(a), newPause(a), newResume(a), newStop(a), newRestore(a)}},
 
-		{"Operate:", []*cobra.Command{newCron(a), newSync(a), newDoctor(a)}},
+		{"Operate:", []*cobra.Command{newCron(a), newSync(a), newWorker(a), newDoctor(a)}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"aiteam/internal/board"
 	"aiteam/internal/config"
 	"aiteam/internal/dispatch"
-	"aiteam/internal/gate"
 	"aiteam/internal/home"
 	"aiteam/internal/job"
 	"aiteam/internal/ledger"
@@ -63,13 +63,15 @@ type cycle struct {
 	resting map[state.Subject]bool
 	taken   map[state.Subject]int
 	// failures are errors that stopped one subject, while the other work went on.
-	failures   []error
-	onMain     map[string]gate.Result
+	failures []error
+	// onMain holds main's gate.Result by commit and checks. Gates may use it side by side.
+	onMain     sync.Map
 	toolchains string
 	// announced means that the cycle got as far as its alerts.
 	announced bool
 
-	remote
+	outside
+	crowd
 }
 
 // Run runs one cycle. If another is running, it waits its turn; see home.ErrQueued.
@@ -113,6 +115,7 @@ func locked(ctx context.Context, o Options, queue string, use func(context.Conte
 	defer c.Close()
 	c.run, ctx = c.NewRun(ctx, ledger.Run{Mode: c.crew.Mode}, c.progress)
 	defer c.run.Close()
+	defer c.leaveWorkers(ctx)
 	return c.Hide(use(ctx, c))
 }
 
@@ -122,8 +125,8 @@ func open(o Options) (*cycle, error) {
 		return nil, err
 	}
 	c := &cycle{Project: p, progress: o.Progress, ended: make(chan ending),
-		resting: map[state.Subject]bool{}, taken: map[state.Subject]int{}, onMain: map[string]gate.Result{},
-		remote: remote{waits: map[state.Subject]wait{}}}
+		resting: map[state.Subject]bool{}, taken: map[state.Subject]int{},
+		outside: outside{waits: map[state.Subject]wait{}}}
 	p.Config.Limits.Parallel = cmp.Or(o.Parallel, p.Config.Limits.Parallel)
 	c.crew, err = p.Config.Crew(o.Mode)
 	if err = errors.Join(err, p.Config.CheckBackends(c.crew.Members...)); err != nil {

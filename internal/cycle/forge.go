@@ -27,8 +27,8 @@ const (
 	forgeTrouble = "forge"
 )
 
-// remote is what a cycle has learned of its git remote and its forge.
-type remote struct {
+// outside is what a cycle has learned of its git remote and its forge.
+type outside struct {
 	// mirror is nil without a forge.
 	mirror *mirror.Mirror
 	// mirrored is the last sync. unmirrored means that a step has come since, and finalMirror that it did all that a cycle must.

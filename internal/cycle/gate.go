@@ -38,7 +38,7 @@ func (c *cycle) gate(ctx context.Context, v *state.View, step state.Step) error 
 	return c.checking(ctx, step, func() (func(*state.View) state.Effects, error) {
 		outcome, err := c.verify(ctx, v, step)
 		if err == nil && outcome.Result.Failed != "" && mayBeMains(v, step) {
-			outcome.OnMain, err = c.checkMain(ctx, v)
+			outcome.OnMain, err = c.checkMain(ctx, v, step)
 		}
 		if err == nil && outcome.Sound() && outcome.Result.Failed == "" && len(outcome.CIFiles) == 0 && !v.ByRequest {
 			c.push(ctx, step.Work.Branch)
@@ -53,40 +53,40 @@ func (c *cycle) verify(ctx context.Context, v *state.View, step state.Step) (o e
 	if o.Inspection, err = c.jobs.Inspect(ctx, siteOf(v, step), o.Checks); err != nil || !o.Sound() || o.Checks.Test == "" {
 		return o, err
 	}
-	o.Result, o.LintAdvisory, err = c.check(ctx, v, o.Head, o.Checks)
+	o.Result, o.LintAdvisory, err = c.check(ctx, v, step, o.Head, o.Checks)
 	return o, err
 }
 
 // check runs the checks, without lint if the user's own repository already fails that.
-func (c *cycle) check(ctx context.Context, v *state.View, commit repo.Commit, checks config.Checks) (r gate.Result, lintAdvisory bool, err error) {
-	r, err = c.checkOnce(ctx, v, commit, checks)
+func (c *cycle) check(ctx context.Context, v *state.View, step state.Step, commit repo.Commit, checks config.Checks) (r gate.Result, lintAdvisory bool, err error) {
+	r, err = c.checkOnce(ctx, v, step, commit, checks)
 	if err != nil || r.Failed != gate.Lint || r.Missing || !c.jobs.Repo.Brought() {
 		return r, false, err
 	}
-	onMain, err := c.checkOnce(ctx, v, v.Main, checks)
+	onMain, err := c.checkOnce(ctx, v, step, v.Main, checks)
 	if err != nil || onMain.Failed != gate.Lint || onMain.Missing {
 		return r, false, err
 	}
 	checks.Lint = ""
-	r, err = c.checkOnce(ctx, v, commit, checks)
+	r, err = c.checkOnce(ctx, v, step, commit, checks)
 	return r, true, err
 }
 
 // checkOnce remembers main's results for the rest of the cycle.
-func (c *cycle) checkOnce(ctx context.Context, v *state.View, commit repo.Commit, checks config.Checks) (gate.Result, error) {
+func (c *cycle) checkOnce(ctx context.Context, v *state.View, step state.Step, commit repo.Commit, checks config.Checks) (gate.Result, error) {
 	key := string(commit) + checks.Digest()
-	if result, known := c.onMain[key]; known {
-		return result, nil
+	if result, known := c.onMain.Load(key); known {
+		return result.(gate.Result), nil
 	}
-	result, err := c.jobs.Check(ctx, commit, checks)
+	result, err := c.executor(v, step).Check(ctx, commit, checks)
 	if err == nil && commit == v.Main {
-		c.onMain[key] = result
+		c.onMain.Store(key, result)
 	}
 	return result, err
 }
 
-func (c *cycle) checkMain(ctx context.Context, v *state.View) (gate.Result, error) {
-	result, _, err := c.check(ctx, v, v.Main, v.Checks())
+func (c *cycle) checkMain(ctx context.Context, v *state.View, step state.Step) (gate.Result, error) {
+	result, _, err := c.check(ctx, v, step, v.Main, v.Checks())
 	return result, err
 }
 
@@ -99,7 +99,7 @@ func mayBeMains(v *state.View, step state.Step) bool {
 
 func (c *cycle) probe(ctx context.Context, v *state.View, step state.Step) error {
 	return c.checking(ctx, step, func() (func(*state.View) state.Effects, error) {
-		result, err := c.checkMain(ctx, v)
+		result, err := c.checkMain(ctx, v, step)
 		return func(v *state.View) state.Effects { return effect.OfProbe(v, step, result) }, err
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"aiteam/internal/board"
 	"aiteam/internal/config"
 	"aiteam/internal/effect"
+	"aiteam/internal/guard"
+	"aiteam/internal/job"
 	"aiteam/internal/ledger"
 	"aiteam/internal/project"
 	"aiteam/internal/state"
@@ -21,7 +23,12 @@ type entry struct {
 	Step    state.Step          `json:"step"`
 	Outcome *effect.TurnOutcome `json:"outcome,omitempty"`
 	Effects *state.Effects      `json:"effects,omitempty"`
+	// Ticket is set while the turn is with a worker, and Refused is what that worker's guards kept back.
+	Ticket  job.Ticket        `json:"ticket,omitzero"`
+	Refused []guard.Violation `json:"refused,omitempty"`
 }
+
+func (e entry) isAway() bool { return e.Ticket.ID != "" }
 
 var journal ledger.Journal[entry]
 
@@ -87,9 +94,12 @@ func (c *cycle) recover(ctx context.Context) error {
 		if err := c.equip(ctx); err != nil {
 			return err
 		}
-		if e.Effects != nil {
+		switch {
+		case e.Effects != nil:
 			err = c.settle(ctx, e)
-		} else {
+		case e.isAway():
+			err = c.leftAway(e)
+		default:
 			err = c.setAside(ctx, e.Step, c.conclude(ctx, e))
 		}
 		if err != nil {
@@ -106,21 +116,24 @@ func (c *cycle) closeCutOff() error {
 	if err != nil || len(open) == 0 {
 		return err
 	}
-	answered, err := journal.Pending(c.Ledger)
+	pending, err := journal.Pending(c.Ledger)
 	if err != nil {
 		return err
 	}
 	return c.Ledger.Update(func(tx ledger.Tx) (err error) {
 		for _, line := range open {
-			if slices.ContainsFunc(answered, func(e entry) bool { return e.Line.ID == line.ID }) {
-				continue
-			}
-			line.Ended, line.Verdict, line.Cause, line.Summary = line.Started, string(state.NoVerdict), "interrupted", "It was cut off."
-			err = errors.Join(err, tx.Save(line))
-			if line.Duty == string(config.Build) {
-				err = errors.Join(err, project.WorkFacts.Change(tx, board.ID(line.Story), func(w *state.Work) { w.Retry = "It was interrupted." }))
+			if !slices.ContainsFunc(pending, func(e entry) bool { return e.Line.ID == line.ID }) {
+				err = errors.Join(err, cutOff(tx, line))
 			}
 		}
 		return err
 	})
+}
+
+func cutOff(tx ledger.Tx, line ledger.Step) error {
+	line.Ended, line.Verdict, line.Cause, line.Summary = line.Started, string(state.NoVerdict), "interrupted", "It was cut off."
+	if err := tx.Save(line); err != nil || line.Duty != string(config.Build) {
+		return err
+	}
+	return project.WorkFacts.Change(tx, board.ID(line.Story), func(w *state.Work) { w.Retry = "It was interrupted." })
 }

@@ -41,6 +41,9 @@ func (c *cycle) work(ctx context.Context, order *Order) error {
 			return err
 		}
 	}
+	if v, err = c.rejoin(ctx, v); err != nil {
+		return err
+	}
 	if v, err = c.takeSteps(ctx, v, func(state.Step) bool { return true }); err != nil || !v.Memory.Worked {
 		return err
 	}
@@ -150,8 +153,8 @@ func (c *cycle) limitMet(now time.Time) string {
 
 // take takes one step, or launches its job. An error in its job rests the subject; any other ends the cycle.
 func (c *cycle) take(ctx context.Context, v *state.View, step state.Step) error {
-	if err := cmp.Or(c.findBackend(step), c.equip(ctx)); err != nil {
-		return err
+	if err := cmp.Or(c.findExecutor(ctx, v, step), c.equip(ctx)); err != nil {
+		return c.setAside(ctx, step, err)
 	}
 	if err := cmp.Or(c.recallLandings(ctx, v), c.saveBoard(v.Board)); err != nil {
 		return err

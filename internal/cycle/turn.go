@@ -58,25 +58,36 @@ func (c *cycle) turn(ctx context.Context, v *state.View, step state.Step) error 
 	if err := c.run.Begin(&e.Line, turn.Request); err != nil {
 		return err
 	}
+	e.Outcome = &effect.TurnOutcome{Architecture: text.Digest(material.Architecture), Audit: audit}
+	if goesAway(v, step) {
+		if err := c.issueTicket(&e, turn.Request); err != nil {
+			return err
+		}
+		turn.Ticket = e.Ticket
+	}
+	c.awaitAnswer(ctx, e, turn, c.executor(v, step).Ask)
+	return nil
+}
+
+// awaitAnswer launches a turn that has begun.
+func (c *cycle) awaitAnswer(ctx context.Context, e entry, turn job.Turn, ask func(context.Context, job.Turn) (job.Answer, error)) {
 	c.result.Turns++
 	turn.Request.OnProgress = c.run.Tracker(e.Line)
-	e.Outcome = &effect.TurnOutcome{Architecture: text.Digest(material.Architecture), Audit: audit}
-	c.launch(step, func() func() error {
-		if err := c.askAgent(ctx, &e, turn); err != nil {
+	c.launch(e.Step, func() func() error {
+		answer, err := ask(ctx, turn)
+		if err != nil {
+			return func() error { return c.unanswered(e, err) }
+		}
+		if err := c.storeAnswer(&e, answer); err != nil {
 			return failing(err)
 		}
 		return func() error { return c.conclude(context.WithoutCancel(ctx), e) }
 	})
-	return nil
 }
 
-// askAgent stores the answer the moment that it is in, whatever else the cycle is busy with.
-func (c *cycle) askAgent(ctx context.Context, e *entry, turn job.Turn) error {
-	answer, err := c.jobs.Ask(ctx, turn)
-	if err != nil {
-		return jobError{err}
-	}
-	e.Outcome.Result = answer.Result
+// storeAnswer does so the moment that the answer is in, whatever else the cycle is busy with.
+func (c *cycle) storeAnswer(e *entry, answer job.Answer) (err error) {
+	e.Ticket, e.Refused, e.Outcome.Result = job.Ticket{}, answer.Refused, answer.Result
 	if e.Outcome.Screenshots, err = c.KeepScreenshots(e.Line.ID, answer.Screenshots); err != nil {
 		c.progress.Note(fmt.Sprintf("The screenshots of %s are not kept: %v", e.Step, err)) // the answer is worth more
 	}
@@ -93,6 +104,8 @@ func (c *cycle) conclude(ctx context.Context, e entry) error {
 	}
 	step, outcome := e.Step, *e.Outcome
 	switch site := siteOf(v, step); {
+	case step.Duty == config.Build && len(e.Refused) > 0:
+		outcome.Patch = job.Patch{Violations: e.Refused}
 	case step.Duty == config.Build:
 		err = c.keepBuild(ctx, v, step, &outcome)
 	case step.Duty == config.Test && outcome.Result.Failure == nil:

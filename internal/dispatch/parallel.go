@@ -20,12 +20,12 @@ const (
 )
 
 // RoomFor applies the rules of working side by side. Turns on stories run up to the limit. One gate
-// runs at a time, and nothing lands during it, which would only make it stale. A turn that can
-// rewrite other stories runs alone.
+// runs at a time, and nothing lands during it, which would only make it stale; but see gatesAside.
+// A turn that can rewrite other stories runs alone.
 func RoomFor(v *state.View, step state.Step) Room {
-	count := func(kinds ...state.Kind) (n int) {
+	count := func(kind state.Kind, aside bool) (n int) {
 		for _, running := range v.Running {
-			if slices.Contains(kinds, running.Kind) {
+			if running.Kind == kind && gatesAside(v, running) == aside {
 				n++
 			}
 		}
@@ -40,12 +40,23 @@ func RoomFor(v *state.View, step state.Step) Room {
 		return Fits
 	case v.Config.Limits.Parallel == 1 || worksAlone(step) || worksAlone(v.Running[0]):
 		return Alone
-	case step.Kind == state.Turn && count(state.Turn) >= turns:
+	case step.Kind == state.Turn && count(state.Turn, false) >= turns:
 		return Later
-	case (step.Kind == state.Gate || step.Kind == state.Land) && count(state.Gate) > 0:
+	case gatesAside(v, step):
+		if count(state.Gate, true) >= v.Config.Limits.Parallel {
+			return Later
+		}
+	case (step.Kind == state.Gate || step.Kind == state.Land) && count(state.Gate, false) > 0:
 		return Later
 	}
 	return Fits
+}
+
+// gatesAside reports whether a step is a gate that need not wait for others, nor landings for it. That
+// is one on a worker before the first verdict: main will have moved by the time of its landing anyway.
+// The landing that mends a red main must not overtake a gate that would report main as red.
+func gatesAside(v *state.View, step state.Step) bool {
+	return step.Kind == state.Gate && v.SendsAway(step.Story) && len(step.Work.Passes) == 0 && v.Memory.RedMain == nil
 }
 
 func worksAlone(step state.Step) bool {

@@ -62,6 +62,7 @@ func Examine(ctx context.Context, h home.Home, system project.System, tell func(
 	}{
 		{"claude", e.claude, false}, {"git", e.git, false}, {"sandbox", e.sandbox, false},
 		{"config", e.config, false}, {"board", e.board, false}, {"forge", e.forge, true}, {"remote", e.remote, true},
+		{"workers", e.workers, true},
 		{"checks", e.checks, true}, {"browser", e.browser, true}, {"notify", e.notify, true}, {"cron", e.cron, false}, {"team", e.team, true},
 	} {
 		if e.topic = part.topic; part.needsOpen && !e.open {

@@ -50,9 +50,9 @@ func (p *Project) forgeProject() (forge.Project, error) {
 	return ForgeFacts.Get(p.Ledger, p.Config.Forge.Key())
 }
 
-// gitOptions makes the forge's repository the remote, unless .env names another. The forge's token
+// GitSettings makes the forge's repository the remote, unless .env names another. The forge's token
 // goes to the forge's own host only.
-func (p *Project) gitOptions() (repo.Options, error) {
+func (p *Project) GitSettings() (repo.Options, error) {
 	options, err := GitOptions(p.Home, p.Config.Env)
 	if err != nil {
 		return options, err

@@ -85,7 +85,7 @@ func open(h home.Home, system System, load func(home.Home) (*config.Config, erro
 		return nil, err
 	}
 	p := &Project{System: system, Home: h, Config: settings, Notes: notes.Notes(h.Board()), Boxes: inbox.Boxes{Dir: h.Board()}}
-	if p.Secrets, err = secret.New(p.secretValues(), settings.Guards.Patterns); err != nil {
+	if p.Secrets, err = secret.New(p.SecretValues(), settings.Guards.Patterns); err != nil {
 		return nil, config.Errorf("config/project.yaml: %w", err)
 	}
 	p.Ledger, err = ledger.Open(h.Ledger())
@@ -100,7 +100,7 @@ func (p *Project) Repo(ctx context.Context) (*repo.Repo, error) {
 	if p.repo != nil {
 		return p.repo, nil
 	}
-	options, err := p.gitOptions()
+	options, err := p.GitSettings()
 	if err != nil {
 		return nil, err
 	}

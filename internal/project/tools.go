@@ -113,7 +113,8 @@ func (p *Project) Servers(role config.Role, team config.Team) map[string]agent.M
 	return servers
 }
 
-func (p *Project) secretValues() []string {
+// SecretValues returns what the settings hold that must never be shown.
+func (p *Project) SecretValues() []string {
 	values := append(p.Config.Env.Secrets(), p.Config.Notify.Webhook)
 	for _, pair := range p.Config.Env.Resolve(p.Config.Sandbox.SetupEnv) {
 		if name, value, _ := strings.Cut(pair, "="); !config.IsSetting(name) {

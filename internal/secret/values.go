@@ -41,6 +41,9 @@ func forms(value string) []string {
 	return all
 }
 
+// HoldsOwn reports whether text holds one of the home's own values.
+func (s *Scanner) HoldsOwn(text string) bool { return len(s.ownValues(text)) > 0 }
+
 func (s *Scanner) ownValues(text string) []match {
 	if s == nil || len(s.forms) == 0 {
 		return nil

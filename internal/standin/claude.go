@@ -66,6 +66,10 @@ func askStage() (cue Cue, err error) {
 }
 
 func (c Cue) work() error {
+	if c.Busy != "" {
+		defer fmt.Printf(`{"type":"assistant","message":{"id":"m","usage":{"input_tokens":%d},`+
+			`"content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":%q}}]}}`+"\n", c.Tokens, c.Busy)
+	}
 	for name, content := range c.Write {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o644)); err != nil {
 			return err

@@ -27,6 +27,8 @@ type Cue struct {
 	// Write and then Run, a shell script, are the agent's work in its worktree.
 	Write map[string]string `yaml:"write"`
 	Run   string            `yaml:"run"`
+	// Busy is a command that the agent is seen to start after that work, with Tokens spent by then.
+	Busy string `yaml:"busy"`
 	// Tool is a further tool to call, which only the real program can.
 	Tool string `yaml:"tool"`
 	// Browse calls the browser's tools, with $APP for the address of the product. Only the real program can.

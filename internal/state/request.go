@@ -47,6 +47,12 @@ func Withheld(story board.Story) board.Story {
 // Withholds reports whether a story's details are kept out of its branch and its commits.
 func (v *View) Withholds(story board.Story) bool { return v.Public && IsFinding(story) }
 
+// SendsAway reports whether a story's jobs are for workers. Their code passes through the remote,
+// where anyone may read that of a public project.
+func (v *View) SendsAway(story board.Story) bool {
+	return v.Config.Workers.IsSet() && !v.Withholds(story)
+}
+
 // MayPushEarly reports whether a story's branch may be pushed before it is ready to land.
 func (v *View) MayPushEarly(story board.Story, w Work) bool {
 	return !v.HoldsCI(w) && !v.Withholds(story)

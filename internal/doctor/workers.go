@@ -1,0 +1,46 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+
+	"aiteam/internal/job"
+	"aiteam/internal/remote"
+	"aiteam/internal/repo"
+)
+
+// workers calls the roll on each queue that the home uses. A home without workers has no finding.
+func (e *exam) workers(ctx context.Context) error {
+	if !e.Config.Workers.IsSet() {
+		return nil
+	}
+	if !repo.Exists(e.Home.Workspace()) {
+		e.find(Note, "", "Not looked at until there is a workspace.")
+		return nil
+	}
+	workspace, err := e.Repo(ctx)
+	if err != nil {
+		return err
+	}
+	pool, err := remote.Join(ctx, e.Project, &job.Runner{Repo: workspace}, func(string) {})
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	queues := []string{pool.Queue("")}
+	for role := range e.Config.Roles {
+		queues = append(queues, pool.Queue(role))
+	}
+	slices.Sort(queues)
+	for _, queue := range slices.Compact(queues) {
+		switch found, err := pool.Expect(ctx, queue); {
+		case err != nil:
+			e.find(Fail, "mend that, and run `aiteam doctor` again", "%v", err)
+		case found.Rest != nil:
+			e.find(Warn, "wait for that, or start a worker with another account", "All workers on the queue %s rest. %s.", queue, found.Rest.Detail)
+		default:
+			e.find(OK, "", "%s answers on the queue %s at %s.", found.Worker, queue, e.Config.Workers.Address)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"sync"
+
+	"aiteam/internal/repo"
+	"aiteam/internal/text"
+)
+
+// clone is a worker's repository for one remote.
+type clone struct {
+	// mu is held during a fetch, so that jobs that come together do not each download the same history.
+	mu   sync.Mutex
+	repo *repo.Repo
+	jobs int
+}
+
+// fetch returns a repository that has an order's code, for use until done is called.
+func (w *Worker) fetch(ctx context.Context, o order) (workspace *repo.Repo, done func(), err error) {
+	// A worker that has a remote of its own goes nowhere else, since its token would go along.
+	address := cmp.Or(w.git.RemoteURL, o.Remote)
+	w.mu.Lock()
+	c := cmp.Or(w.clones[address], &clone{})
+	w.clones[address] = c
+	w.mu.Unlock()
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.repo == nil {
+		dir := filepath.Join(w.dir, text.Digest(address))
+		options := w.git
+		options.RemoteURL, options.Main, options.WorktreeDir = address, "", filepath.Join(dir, "worktrees")
+		if c.repo, err = repo.Open(ctx, filepath.Join(dir, "repository"), options); err != nil {
+			return nil, nil, err
+		}
+	}
+	if c.jobs == 0 {
+		err = c.repo.Recover(ctx)
+	}
+	if err == nil && o.Code.Files != "" {
+		err = c.repo.Receive(ctx, o.Route, o.Code.Files, string(o.Route))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	c.jobs++
+	return c.repo, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.jobs--
+	}, nil
+}

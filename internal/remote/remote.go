@@ -1,0 +1,65 @@
+// Package remote runs a home's jobs on other machines, through Temporal. Start at [Join], for the
+// home, and at [Worker.Serve].
+//
+// A job is a workflow of one activity. Homes run the workflows and workers only the activities, so a
+// job can be cancelled with no worker left, and goes on, or to another worker, with no home.
+// Code travels through the git remote, and all else in the payloads below.
+package remote
+
+import (
+	"time"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/config"
+	"aiteam/internal/gate"
+	"aiteam/internal/job"
+	"aiteam/internal/repo"
+)
+
+// A worker polls its queue for turns, and three more that are named after it.
+const (
+	// gates have a slot of their own, so that they neither wait behind turns nor stop at a usage limit.
+	gates = ".gates"
+	// A worker answers the roll call on one of these two.
+	ready   = ".ready"
+	resting = ".resting"
+
+	// homesQueue has the workflows' own tasks, which any home can do.
+	homesQueue = "aiteam-homes"
+)
+
+// order is a job as a worker gets it: a turn, or checks. It holds no secret.
+type order struct {
+	Turn   *job.Turn      `json:",omitempty"`
+	Checks *config.Checks `json:",omitempty"`
+
+	Remote string
+	Route  repo.Route
+	Code   job.Parcel
+	Terms  terms
+}
+
+// outcome is what a worker makes of an order.
+type outcome struct {
+	Worker string
+	Answer job.Answer
+	// Files holds the worktree's files after a turn that can change them.
+	Files   repo.Commit
+	Checked gate.Result
+	// Rest is set if this turn is the worker's last for some time.
+	Rest *agent.Failure
+}
+
+// beat is a running job's heartbeat. Usage includes what earlier workers reported of the same job.
+type beat struct {
+	Worker, Activity string
+	Usage            agent.Usage
+}
+
+// beatEvery is also how long a stop takes to reach a worker.
+const beatEvery = time.Second
+
+// writes reports whether anything is kept of what a turn does to its worktree.
+func writes(t job.Turn) bool {
+	return t.Site.Branch != "" && (t.Request.Tools.Edit || t.Request.Tools.Shell)
+}
