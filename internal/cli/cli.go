@@ -99,7 +99,7 @@ Exit codes: 0 done, idle or paused at a limit; 1 a failure; 2 wrong usage or con
 	}{
 		{"Start:", []*cobra.Command{newDemo(a), newInit(a), newRun(a)}},
 
-		{"Do one job now:", []*cobra.Command{newSpec(a), newQA(a)}},
+		{"Do one job now:", []*cobra.Command{newDesign(a), newAsk(a), newSpec(a), newQA(a)}},
 
 		{"Measure and improve:", []*cobra.Command{newOptimize(a), newCompare(a), newEstimate(a)}},
 

@@ -47,6 +47,8 @@ func (a *app) aside() *progress {
 	return newProgress(&app{system: a.system, out: os.Stderr, width: terminalWidth(os.Stderr)})
 }
 
+var errEmptyText = config.Errorf("the text is empty; give a sentence, a file, or - for standard input")
+
 // textOrFile returns the arguments as one text, unless they are the name of a file, or - for standard input.
 func (a *app) textOrFile(args []string) (content string, err error) {
 	content = strings.Join(args, " ")
@@ -59,7 +61,7 @@ func (a *app) textOrFile(args []string) (content string, err error) {
 	case err != nil:
 		return "", err
 	case content == "":
-		return "", config.Errorf("the text is empty; give a sentence, a file, or - for standard input")
+		return "", errEmptyText
 	case strings.ContainsRune(content, 0):
 		return "", config.Errorf("%s is not plain text; save it as Markdown or text", args[0])
 	}

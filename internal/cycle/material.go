@@ -82,7 +82,7 @@ func (c *cycle) gather(ctx context.Context, v *state.View, step state.Step) (m d
 }
 
 func (c *cycle) gatherNotes(v *state.View, step state.Step, m *duty.Material) error {
-	var errs [4]error
+	var errs [5]error
 	library := knowledge.Library{Dir: c.Home.Config("knowledge"), IsRole: func(name string) bool { return c.Config.CheckRole(name) == nil }}
 	topic := strings.Join(append(step.OwnersWords(), duty.StoryText(step.Story)), "\n")
 	if spec := v.SpecOf(step); step.Story.ID == "" && spec != nil {
@@ -94,6 +94,7 @@ func (c *cycle) gatherNotes(v *state.View, step state.Step, m *duty.Material) er
 	m.Lessons, errs[1] = c.Notes.Lessons()
 	library.Decisions, errs[2] = c.Notes.Decisions()
 	m.Knowledge, errs[3] = library.For(step.Role, topic)
+	m.Designs, errs[4] = c.Notes.Designs()
 	return errors.Join(errs[:]...)
 }
 

@@ -51,20 +51,21 @@ func patches(changes []repo.Change) string {
 	}
 	names := lines(changes, func(c repo.Change) string {
 		line := fmt.Sprintf("%s %s (+%d -%d)", c.Kind, c.Path, len(c.Added), len(c.Removed))
-		if isLockFile(c.Path) {
+		if IsLockFile(c.Path) {
 			line += ", a lock file, not shown"
 		}
 		return line
 	})
 	return names + "\n\n" + lines(changes, func(c repo.Change) string {
-		if isLockFile(c.Path) {
+		if IsLockFile(c.Path) {
 			return ""
 		}
 		return strings.TrimSuffix(c.Patch, "\n")
 	})
 }
 
-func isLockFile(file string) bool {
+// IsLockFile reports whether a file pins dependencies, which no reviewer reads.
+func IsLockFile(file string) bool {
 	name := path.Base(file)
 	return path.Ext(name) == ".lock" || slices.Contains([]string{"go.sum", "package-lock.json", "pnpm-lock.yaml"}, name)
 }

@@ -39,6 +39,11 @@ func Compose(v *state.View, step state.Step, m Material, mask func(string) strin
 	}
 	tools := contractOf(v, step).tools
 	tools.Read = tools.Read || page.cut
+	if data.Designs() != "" {
+		for name, content := range m.Designs {
+			page.files[name] = mask(content)
+		}
+	}
 	for name, content := range m.Starters {
 		page.files[filepath.Join(startersDir, name)] = content
 	}

@@ -3,6 +3,7 @@ package duty
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,7 +28,9 @@ type Material struct {
 	Toolchains   string
 	Files        []string
 	Starters     map[string]string
-	Conflicts    []string
+	// Designs are the files of board/designs/.
+	Designs   map[string]string
+	Conflicts []string
 	// Diff is the change under judgement, and NewLines the part of it that no reviewer has read.
 	Diff, NewLines []repo.Change
 	AuditFiles     []string
@@ -144,6 +147,14 @@ func (f facts) Starters() string {
 		return ""
 	}
 	return filepath.Join(f.ContextDir, startersDir)
+}
+
+// Designs lists the designs, for a turn that can read them.
+func (f facts) Designs() string {
+	if !contractOf(f.View, f.Step).tools.Read {
+		return ""
+	}
+	return lines(slices.Sorted(maps.Keys(f.Material.Designs)), func(name string) string { return filepath.Join(f.ContextDir, name) })
 }
 
 func (f facts) Objection() string {

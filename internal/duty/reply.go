@@ -124,7 +124,7 @@ func (r *Reply) checkVerdict(step state.Step) error {
 		return fmt.Errorf("the verdict %q is not pass, fail or blocked", r.Verdict)
 	}
 	for i := range r.Findings {
-		if err := readPriority(&r.Findings[i].Severity, board.Medium); err != nil {
+		if err := ReadPriority(&r.Findings[i].Severity, board.Medium); err != nil {
 			return err
 		}
 	}
@@ -157,7 +157,7 @@ func (r *Reply) checkStories(b *board.Board) error {
 			return fmt.Errorf("two stories have the key %q", story.Key)
 		}
 		keys[story.Key] = true
-		if err := readPriority(&story.Priority, board.Medium); err != nil {
+		if err := ReadPriority(&story.Priority, board.Medium); err != nil {
 			return err
 		}
 		if story.Replaces != "" {
@@ -179,7 +179,7 @@ func (r *Reply) checkChanges(b *board.Board) error {
 		change := &r.Changes[i]
 		change.Criteria = slices.DeleteFunc(change.Criteria, blank)
 		change.Status, _ = board.ParseStatus(string(change.Status))
-		if err := cmp.Or(readID(b, &change.ID), readPriority(&change.Priority, "")); err != nil {
+		if err := cmp.Or(readID(b, &change.ID), ReadPriority(&change.Priority, "")); err != nil {
 			return err
 		}
 		if change.DependsOn != nil {
@@ -203,7 +203,8 @@ func (r *Reply) checkLinks(b *board.Board, links []string) error {
 	return nil
 }
 
-func readPriority(p *board.Priority, fallback board.Priority) error {
+// ReadPriority replaces a priority or severity as an agent spelled it with the board's, or none with fallback.
+func ReadPriority(p *board.Priority, fallback board.Priority) error {
 	parsed, ok := board.ParsePriority(string(*p))
 	if !ok && *p != "" {
 		return fmt.Errorf("%q is not CRITICAL, HIGH, MEDIUM or LOW", *p)

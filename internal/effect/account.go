@@ -15,6 +15,9 @@ const (
 	longestBackoff = 30 * time.Minute
 )
 
+// GoesOn ends the reason of a pause that needs no `aiteam resume`.
+const GoesOn = ", and the next cycle goes on by itself"
+
 // OfAccount returns the pause that a turn outside a cycle calls for, after so many outages in a row.
 // excused means that it failed for a reason that says nothing about its work.
 func OfAccount(v *state.View, step state.Step, result agent.Result, outages int) (pause state.Pause, excused bool) {
@@ -47,9 +50,9 @@ func (d *draft) accountFailed(result agent.Result) bool {
 			config.OpenAI:  "set AITEAM_OPENAI_API_KEY in config/.env",
 			config.Command: "give the program its credential",
 		}[d.backend()]
-		d.pause(state.NoAccess, "The model's login does not work ("+detail+"); "+advice+", and the next cycle goes on by itself", time.Time{})
+		d.pause(state.NoAccess, "The model's login does not work ("+detail+"); "+advice+GoesOn, time.Time{})
 	case agent.NoCredit:
-		d.pause(state.NoAccess, "The model's account has no credit ("+detail+"); add some, and the next cycle goes on by itself", time.Time{})
+		d.pause(state.NoAccess, "The model's account has no credit ("+detail+"); add some"+GoesOn, time.Time{})
 	case agent.Misconfigured:
 		d.pause(state.Misconfigured, "The agent cannot run as it is set up: "+detail, time.Time{})
 	case agent.Overloaded, agent.Unreachable:

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"aiteam/internal/agent"
@@ -122,16 +123,21 @@ func ask[R any](ctx context.Context, e *Errand, task Task) (line ledger.Step, re
 	return line, answer.Result, err
 }
 
+// CanPlay reports a role whose backend is missing, or cannot take a turn with or without a shell.
+func CanPlay(p *project.Project, role string, duty config.Duty, shell bool) error {
+	model := p.Config.ModelFor(role, duty)
+	if err := model.Check(shell); err != nil {
+		return &config.Error{Err: err}
+	}
+	return p.FindBackends(model.Backend)
+}
+
 // prepare composes a turn that the settings and the caps allow.
 func (e *Errand) prepare(ctx context.Context, task Task) (job.Turn, error) {
-	model := e.Config.ModelFor(task.Role, task.Duty)
-	if err := model.Check(task.Tools.Shell || task.Tools.Edit); err != nil {
-		return job.Turn{}, &config.Error{Err: err}
-	}
-	if err := e.FindBackends(model.Backend); err != nil {
+	if err := CanPlay(e.Project, task.Role, task.Duty, task.Tools.Shell || task.Tools.Edit); err != nil {
 		return job.Turn{}, err
 	}
-	if err := e.Allows(ctx, model.Backend); err != nil {
+	if err := e.Allows(ctx, e.Config.ModelFor(task.Role, task.Duty).Backend); err != nil {
 		return job.Turn{}, err
 	}
 	request := e.Request(task.Role, task.Duty)
@@ -164,6 +170,8 @@ func (e *Errand) account(ctx context.Context, task Task, result agent.Result, ou
 		return pause, false, err
 	}
 	pause, excused = effect.OfAccount(v, state.Step{Role: task.Role, Duty: task.Duty}, result, outages)
+	// No cycle takes a workflow up again.
+	pause.Reason = strings.TrimSuffix(pause.Reason, effect.GoesOn)
 	if pause.Kind == state.Outage || pause.Until.IsZero() {
 		return pause, excused, nil
 	}

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,6 +25,13 @@ type Lender struct {
 	git git
 }
 
+// ErrNothingToLend is among FindLender's errors if there is no repository, or none with a commit.
+var ErrNothingToLend = errors.New("nothing to lend")
+
+type nothingToLend struct{ error }
+
+func (nothingToLend) Is(target error) bool { return target == ErrNothingToLend }
+
 // FindLender finds the repository that holds dir. Its errors are the user's to mend.
 func FindLender(ctx context.Context, dir string, environ []string) (*Lender, error) {
 	program, err := findGit(environ)
@@ -39,7 +47,7 @@ func FindLender(ctx context.Context, dir string, environ []string) (*Lender, err
 	places := strings.Split(out, "\n")
 	switch {
 	case gitSaid(err, "not a git repository"):
-		return nil, fmt.Errorf("%s is not in a git repository; run `git init` there, and commit its files", dir)
+		return nil, nothingToLend{fmt.Errorf("%s is not in a git repository; run `git init` there, and commit its files", dir)}
 	case gitSaid(err, "must be run in a work tree"):
 		return nil, fmt.Errorf("%s is not in a working tree; name a directory where the repository is checked out", dir)
 	case err != nil:
@@ -51,7 +59,7 @@ func FindLender(ctx context.Context, dir string, environ []string) (*Lender, err
 	head, err := l.git.read(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
 	switch l.Commit = Commit(head); {
 	case answeredNo(err):
-		return nil, fmt.Errorf("the repository in %s has no commit yet; commit its files first", l.Top)
+		return nil, nothingToLend{fmt.Errorf("the repository in %s has no commit yet; commit its files first", l.Top)}
 	case err == nil && len(head) != sha1Length:
 		return nil, fmt.Errorf("the repository in %s uses SHA-256 ids, which aiteam cannot read", l.Top)
 	}

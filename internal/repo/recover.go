@@ -5,12 +5,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
 
 // A person's git takes the shared locks too, but only for a moment.
 const sharedLockAge = 10 * time.Minute
+
+// AskPrefix starts the names of the worktrees and branches that are used without the home's lock.
+const AskPrefix = "ask-"
 
 // Recover removes the lock files that a crash left in our worktrees and branches, and lets git do its
 // housekeeping if that is due. Call it under the home's lock, before any other work.
@@ -29,6 +33,14 @@ func (r *Repo) Recover(ctx context.Context) error {
 	for _, name := range []string{"packed-refs.lock", "HEAD.lock", "ORIG_HEAD.lock"} {
 		shared = append(shared, filepath.Join(r.gitDir, name))
 	}
+	stale = slices.DeleteFunc(stale, func(path string) bool {
+		name := strings.TrimPrefix(path, r.gitDir)
+		beside := strings.Contains(name, teamBranches+AskPrefix) || strings.Contains(name, ownWorktrees+AskPrefix)
+		if beside {
+			shared = append(shared, path)
+		}
+		return beside
+	})
 	for _, path := range shared {
 		if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()) > sharedLockAge {
 			stale = append(stale, path)

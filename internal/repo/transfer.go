@@ -145,8 +145,14 @@ func (r *Repo) DeleteBranch(ctx context.Context, b Branch) error {
 	if err := r.deleteOnRemote(ctx, b, head); err != nil {
 		return err
 	}
-	if _, inUse := r.personsCheckout(b); inUse {
-		return nil
+	return r.Forget(ctx, b)
+}
+
+// Forget deletes a branch here alone, unless a person has it checked out.
+func (r *Repo) Forget(ctx context.Context, b Branch) error {
+	head, err := r.Head(b)
+	if _, inUse := r.personsCheckout(b); inUse || err != nil || head == "" {
+		return err
 	}
 	return r.local.do(ctx, "update-ref", "-d", b.ref(), string(head))
 }

@@ -207,6 +207,11 @@ func (r *Repo) Worktrees() ([]string, error) {
 	return slices.Compact(names), nil
 }
 
+// BranchIn returns the branch that a worktree is on, or "" for a scratch one.
+func (r *Repo) BranchIn(name string) Branch {
+	return checkedOut(filepath.Join(r.gitDir, "worktrees", ownWorktrees+name))
+}
+
 // Remove deletes a worktree with whatever is uncommitted in it. Its branch stays.
 func (r *Repo) Remove(ctx context.Context, name string) error {
 	if err := errors.Join(ctx.Err(), validateWorktreeName(name)); err != nil {

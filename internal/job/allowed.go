@@ -1,0 +1,80 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"aiteam/internal/config"
+	"aiteam/internal/guard"
+	"aiteam/internal/repo"
+)
+
+// KeepAllowed is KeepWork for a builder that gets no further turn: it drops the files that the
+// guards refuse, and commits the others.
+func (r *Runner) KeepAllowed(ctx context.Context, site Site, message string) (kept Patch, refused []guard.Violation, err error) {
+	// Without one file, such as a .gitignore, the guards may object to another.
+	for {
+		if kept, err = r.KeepWork(ctx, site, message); err != nil || len(kept.Violations) == 0 {
+			return kept, refused, err
+		}
+		before := len(refused)
+		for _, violation := range kept.Violations {
+			if !slices.Contains(refused, violation) {
+				refused = append(refused, violation)
+			}
+		}
+		if len(refused) == before {
+			return kept, refused, nil
+		}
+		if err := r.drop(ctx, site, kept.Violations); err != nil {
+			return kept, refused, err
+		}
+	}
+}
+
+func (r *Runner) drop(ctx context.Context, site Site, violations []guard.Violation) error {
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return err
+	}
+	head, err := worktree.Head()
+	if err != nil {
+		return err
+	}
+	var keep []string
+	// Work that cannot even be staged has no part to keep.
+	if tree, err := worktree.Stage(ctx); err == nil {
+		edits, err := r.compare(ctx, head, tree)
+		if err != nil {
+			return err
+		}
+		for _, c := range edits.Changes {
+			isRefused := func(v guard.Violation) bool {
+				return v.Path == c.Path || strings.HasSuffix(v.Path, "/") && strings.HasPrefix(c.Path, v.Path)
+			}
+			if !slices.ContainsFunc(violations, isRefused) {
+				keep = append(keep, c.Path, cmp.Or(c.OldPath, c.Path))
+			}
+		}
+	} else if !errors.Is(err, repo.ErrTooLarge) {
+		return err
+	}
+	_, err = worktree.Reset(ctx, keep)
+	return err
+}
+
+// Weakenings returns the changes from base to head that could make the checks pass by asking less.
+func (r *Runner) Weakenings(ctx context.Context, base, head repo.Commit, checks config.Checks) ([]guard.Notice, error) {
+	tree, err := r.Repo.TreeOf(head)
+	if err != nil {
+		return nil, err
+	}
+	change, err := r.compare(ctx, base, tree)
+	if err != nil {
+		return nil, err
+	}
+	return guard.Weakenings(change, checks), nil
+}
