@@ -38,17 +38,15 @@ const (
 	Low      Priority = "LOW"
 )
 
+// Priorities lists every priority by Rank.
+var Priorities = []Priority{Critical, High, Medium, Low}
+
 // Rank orders priorities, from 0 for Critical.
 func (p Priority) Rank() int {
-	switch p {
-	case Critical:
-		return 0
-	case High:
-		return 1
-	case Low:
-		return 3
+	if rank := slices.Index(Priorities, p); rank >= 0 {
+		return rank
 	}
-	return 2
+	return Medium.Rank()
 }
 
 // ParseStatus reads a status in any everyday spelling, and ignores a remark after it.
@@ -62,7 +60,7 @@ func ParseStatus(s string) (Status, bool) {
 
 // ParsePriority reads a priority in any everyday spelling, and ignores a remark after it.
 func ParsePriority(s string) (Priority, bool) {
-	if p := Priority(s); p == Critical || p == High || p == Medium || p == Low {
+	if p := Priority(s); slices.Contains(Priorities, p) {
 		return p, true
 	}
 	priority, _, _ := phrase(s, priorityNamed)

@@ -86,7 +86,7 @@ func (p *progress) Working(step, activity string) {
 }
 
 func (p *progress) Done(step ledger.Step) {
-	if step.Kind == string(state.Start) || step.Kind == string(state.CountCycle) {
+	if report.IsBookkeeping(step) {
 		return
 	}
 	colour := ""

@@ -68,9 +68,15 @@ func (a *app) textOrFile(args []string) (content string, err error) {
 	return content, nil
 }
 
+// canAsk reports whether standard input is a terminal.
+func (a *app) canAsk() bool {
+	in, ok := a.in.(*os.File)
+	return ok && term.IsTerminal(int(in.Fd()))
+}
+
 // confirm asks on a terminal whether to go on. Nobody could answer elsewhere, so there it goes on.
 func (a *app) confirm(ctx context.Context, question string) error {
-	if in, ok := a.in.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
+	if !a.canAsk() {
 		return nil
 	}
 	fmt.Fprint(os.Stderr, question, " [y/N] ")

@@ -31,7 +31,7 @@ func (b Briefing) Document() *Document {
 	d.Heading("%s: %s", b.Project, b.State)
 	d.Paragraph("Since %s: %s landed, for %s.", b.Since.Format(dayAndTime), text.Count(len(b.Landed), "story"), Spent(b.Spend))
 	if len(b.Stories) > 0 {
-		d.Paragraph("The board has %s.", tally(b.Stories))
+		d.Paragraph("The board has %s.", Tally(b.Stories))
 	}
 	writeNeeds(d, b.NeedsYou)
 	b.writeStuck(d)
@@ -147,7 +147,7 @@ func SprintFacts(p *project.Project, v *state.View) (string, error) {
 		b.Failures[i].Correction = "" // those are for the owner
 	}
 	d := &Document{}
-	d.Paragraph("%s landed, for %s. The board has %s.", text.Count(len(b.Landed), "story"), Spent(b.Spend), tally(b.Stories))
+	d.Paragraph("%s landed, for %s. The board has %s.", text.Count(len(b.Landed), "story"), Spent(b.Spend), Tally(b.Stories))
 	b.writeQuality(d)
 	b.writeStuck(d)
 	writeSpend(d, "Spend by story", b.ByStory, costliestShown/2)

@@ -31,9 +31,9 @@ func (s Status) Document() *Document {
 	case s.State == dispatch.IsWaiting && len(s.Stories) == 0:
 		d.Paragraph(`There is nothing to do yet. Say what you want: aiteam send po "…"`)
 	}
-	d.Paragraph("%s", sprintLine(s.Sprint))
+	d.Paragraph("%s", SprintLine(s.Sprint))
 	if len(s.Stories) > 0 {
-		d.Paragraph("Stories: %s", tally(s.Stories))
+		d.Paragraph("Stories: %s", Tally(s.Stories))
 	}
 	d.Paragraph("Today: %s", Spent(s.Today))
 	if s.LastRun.ID != 0 {
@@ -64,7 +64,8 @@ func writeNeeds(d *Document, needs []state.Need) {
 	})
 }
 
-func sprintLine(h board.Header) string {
+// SprintLine says where a sprint stands, and what its goal is.
+func SprintLine(h board.Header) string {
 	line := fmt.Sprintf("Sprint %d", h.Number)
 	if h.Cycle == 0 && h.Goal == "" {
 		return line + " has not begun"
@@ -78,7 +79,8 @@ func sprintLine(h board.Header) string {
 	return line
 }
 
-func tally(counts map[board.Status]int) string {
+// Tally writes the counts of stories in flow order.
+func Tally(counts map[board.Status]int) string {
 	var parts []string
 	for _, status := range board.Statuses {
 		if counts[status] > 0 {
@@ -91,7 +93,7 @@ func tally(counts map[board.Status]int) string {
 // Document returns the board for people, by status.
 func (b Board) Document(all bool) *Document {
 	d := &Document{}
-	d.Heading("%s", sprintLine(b.Sprint))
+	d.Heading("%s", SprintLine(b.Sprint))
 	if len(b.Stories)+b.Unnamed == 0 {
 		d.Paragraph("The board has no stories yet.")
 	}
@@ -131,16 +133,25 @@ func writeStory(d *Document, s board.Story) {
 
 func label(step ledger.Step) string { return state.Label(step.Kind, step.Role, step.Duty, step.Story) }
 
-// StepLine writes a recorded step in one line, without its time.
-func StepLine(step ledger.Step) string {
-	verdict := step.Verdict
+// IsBookkeeping reports whether a step is of no interest to someone who follows the work.
+func IsBookkeeping(step ledger.Step) bool {
+	return step.Kind == string(state.Start) || step.Kind == string(state.CountCycle)
+}
+
+// Verdict says in a word how a step ended.
+func Verdict(step ledger.Step) string {
 	switch {
 	case step.Ended.IsZero():
-		verdict = "running"
-	case verdict == string(state.NoVerdict):
-		verdict = step.Cause
+		return "running"
+	case step.Verdict == string(state.NoVerdict):
+		return step.Cause
 	}
-	line := fmt.Sprintf("%-28s %-7s %s", label(step), verdict, text.Shorten(step.Summary, 200))
+	return step.Verdict
+}
+
+// StepLine writes a recorded step in one line, without its time.
+func StepLine(step ledger.Step) string {
+	line := fmt.Sprintf("%-28s %-7s %s", label(step), Verdict(step), text.Shorten(step.Summary, 200))
 	if step.Role != "" && !step.Ended.IsZero() && step.Usage.Tokens() > 0 {
 		line += fmt.Sprintf(" (%s, %s)", step.Ended.Sub(step.Started).Round(time.Second), tokens(step.Usage.Tokens()))
 	}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+)
+
+func TestWatchStopsARunFromATerminal(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "checks: {test: 'true'}")
+	r.stage.Play(r.parseScript(`[{on: plan, reply: {stories: [{title: "Store \e]0;owned\a notes"}]}}, {on: build, hold: true}]`))
+	piped := r.command(nil, "aiteam", "watch")
+	if out, _ := piped.CombinedOutput(); piped.ProcessState.ExitCode() != 2 || !bytes.Contains(out, []byte("aiteam logs --follow")) {
+		t.Errorf("off a terminal it exits %d with %q", piped.ProcessState.ExitCode(), out)
+	}
+
+	run := r.command(nil, "aiteam", "run")
+	r.check(run.Start())
+	r.withAgents(func() { <-r.stage.Held() })
+	watch := r.command([]string{"TERM=xterm-256color", "NO_COLOR=yes"}, "aiteam", "watch")
+	terminal, err := pty.StartWithSize(watch, &pty.Winsize{Cols: 80, Rows: 24})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer terminal.Close()
+	var shown strings.Builder
+	for !strings.Contains(shown.String(), "quit") {
+		if _, err := io.CopyN(&shown, terminal, 1); err != nil {
+			t.Fatalf("%v after %q", err, &shown)
+		}
+	}
+	_, err = terminal.WriteString("syq")
+	r.check(err)
+	_, _ = io.Copy(&shown, terminal) // Linux ends a terminal's output with an error
+	if err := watch.Wait(); err != nil {
+		t.Fatalf("%v after %q", err, &shown)
+	}
+	if _ = run.Wait(); run.ProcessState.ExitCode() != 1 {
+		t.Errorf("the run ended with %v", run.ProcessState)
+	}
+
+	const leaveAlternateScreen, colour, title = `\x1b\[\?1049l`, `\x1b\[([0-9]+;)*[349][0-8][;m]`, `\x1b]0;owned`
+	for pattern, want := range map[string]bool{"running": true, "dev1 build STORY-001": true, leaveAlternateScreen: true, colour: false, title: false} {
+		if regexp.MustCompile(pattern).MatchString(shown.String()) != want {
+			t.Errorf("a match of %s should be %v in %q", pattern, want, &shown)
+		}
+	}
+}
