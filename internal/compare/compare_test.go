@@ -122,7 +122,7 @@ func TestAScenarioMayBeTypedInSeveralWays(t *testing.T) {
 	if got, want := s.input.brief(), "\n\n## Stack\n\n- api: Go\n- db: x, y\n\n## Requirements\n\n- One.\n"; got != want {
 		t.Errorf("the brief is %q, want %q", got, want)
 	}
-	if probes := s.expected.checks().Smoke.Probes; probes[0].Body != `{"k": 1, "K": 2}` || probes[1].Body != "k=1" || s.expected.Artifacts[0] != "a" {
+	if probes := s.expected.checks().Smoke.Probes; probes[0].Body != `{"k":1,"K":2}` || probes[1].Body != "k=1" || s.expected.Artifacts[0] != "a" {
 		t.Errorf("got %+v", s.expected)
 	}
 }

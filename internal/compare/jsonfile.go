@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -123,13 +124,15 @@ func (s *stack) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// body is a text, or any other JSON value as it is written, which spares its quotes their backslashes.
+// body is a text, or any other JSON value, which spares its quotes their backslashes.
 type body string
 
 func (b *body) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' || data[0] == 'n' {
 		return json.Unmarshal(data, (*string)(b))
 	}
-	*b = body(data)
-	return nil
+	var compact bytes.Buffer
+	err := json.Compact(&compact, data)
+	*b = body(compact.String())
+	return err
 }
