@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -21,7 +22,7 @@ type timing struct {
 func (s *site) timeCommands(stories int) []timing {
 	times := []timing{{"run, idle", medianCPU(3, s.idle)}}
 	for _, command := range []string{
-		"status", "board", "board --json", "report", "estimate", "logs", "story show STORY-007", "story set STORY-009 --priority low",
+		"status", "board", "board --json", "report", "logs", "story show STORY-007", "story set STORY-009 --priority low",
 		"restore --check", "restore --from-snapshot",
 	} {
 		times = append(times, timing{command, medianCPU(3, func() outcome { return s.run(strings.Fields(command)...) })})
@@ -67,6 +68,24 @@ func longLedger(b *bench) {
 	}
 	b.note("CPU at 1,000 stories, with 36 / 365 days of ledger", "")
 	b.growth(days, times)
+}
+
+func estimates(b *bench) {
+	const landed = 10
+	s, sizes, open := b.settled(landed), []float64{10, 1000, 10_000}, 0
+	s.addHistory(365)
+	var times [][]timing
+	for _, size := range sizes {
+		s.addWork(landed+open+1, int(size)-open)
+		open = int(size)
+		times = append(times, []timing{{"estimate", medianCPU(3, func() outcome {
+			o := s.run("estimate")
+			expect(strings.Contains(o.output, fmt.Sprintf(" %d open", open)) && strings.Contains(o.output, "landed stories"), "want an estimate from history:\n%s", o.output)
+			return o
+		})}})
+	}
+	b.note("CPU at 10 / 1,000 / 10,000 open stories, and 52,000 turns", "")
+	b.growth(sizes, times)
 }
 
 // addHistory repeats the steps of the home's one cycle every 40 minutes, for the days up to now.

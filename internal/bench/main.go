@@ -25,7 +25,7 @@ type group struct {
 
 var groups = []group{
 	{"bytes", requestBytes}, {"prompts", promptSizes}, {"idle", idleCycle}, {"forge", forgeRequests},
-	{"commands", commands}, {"ledger", longLedger}, {"story", storyOverhead}, {"parallel", parallelTurns},
+	{"commands", commands}, {"ledger", longLedger}, {"estimate", estimates}, {"story", storyOverhead}, {"parallel", parallelTurns},
 }
 
 // bench is what all groups share.

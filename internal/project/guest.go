@@ -37,7 +37,7 @@ func (p *Project) GuestSystem(hidden ...string) (System, error) {
 
 // leadsOutward tells the settings of a remote, a forge or a queue of workers, as NAME or NAME=value.
 func leadsOutward(setting string) bool {
-	prefixes := "GIT_REPO_URL GIT_TOKEN GIT_SSH_KEY GIT_MAIN_BRANCH GIT_AUTO_PUSH GITHUB_ GITLAB_ GITEA_ TEMPORAL_ AITEAM_TEMPORAL"
+	prefixes := "GIT_REPO_URL GIT_TOKEN GIT_SSH_KEY GIT_MAIN_BRANCH GIT_AUTO_PUSH GITHUB_ GITLAB_ GITEA_ AITEAM_TEMPORAL_"
 	return slices.ContainsFunc(strings.Fields(prefixes), func(prefix string) bool { return strings.HasPrefix(setting, prefix) })
 }
 
