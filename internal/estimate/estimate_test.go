@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -113,6 +114,40 @@ func TestOnlyADutyThatTheHistoryLacksIsAssumed(t *testing.T) {
 	assumed := strings.Join(estimate(viewOf("dev-team", stories(3, false)), historyOf(9, even), nil, 1).Assumptions, "\n")
 	if !strings.Contains(assumed, "Each test turn") || strings.Contains(assumed, "Each build turn") {
 		t.Error(assumed)
+	}
+}
+
+func TestABackendThatGivesNoPriceGetsNone(t *testing.T) {
+	h := historyOf(9, even)
+	unpriced := h.stages[config.Build]
+	unpriced.total[cost] = 0
+	h.stages[config.Build] = unpriced
+	if shown := estimate(viewOf("dev-team", stories(3, false)), h, nil, 1).Document().Text(false); !strings.Contains(shown, "not reported") {
+		t.Error(shown)
+	}
+}
+
+func TestTheHistoryHasReworkAndFailedStoriesAndNoHalfStory(t *testing.T) {
+	l := must(ledger.Open(filepath.Join(t.TempDir(), "ledger.db")))
+	defer l.Close()
+	check(l.Update(func(tx ledger.Tx) error {
+		// The first story began before the ledger did, and the last is still under way.
+		for number, steps := range []string{"accept land", "start build accept build accept land", "start build build build park", "start build"} {
+			for kind := range strings.FieldsSeq(steps) {
+				step := ledger.Step{Kind: kind, Story: fmt.Sprintf("STORY-%03d", number+1), Verdict: "pass", Started: time.Unix(1, 0), Ended: time.Unix(2, 0)}
+				if kind == "build" || kind == "accept" {
+					step.Kind, step.Role, step.Duty = "turn", "a", kind
+				}
+				check(tx.Begin(&step))
+				check(tx.Save(step))
+			}
+		}
+		return nil
+	}))
+	h := must(readHistory(l, viewOf("prototype", "### STORY-003: Stuck\n**Status**: BLOCKED\n### STORY-004: Open\n").Board))
+	if build, accept := h.stages[config.Build], h.stages[config.Accept]; h.landed != 1 || len(h.stories) != 2 ||
+		build.total[turns] != 5 || build.firsts != 2 || accept.total[turns] != 2 || accept.firsts != 1 {
+		t.Errorf("got %+v", h)
 	}
 }
 
