@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -60,8 +61,12 @@ Without TEXT, the team's recommendation is taken. Without arguments, the open qu
 			if err == nil {
 				err = p.Answer(question, words)
 			}
-			if err == nil && question.Mission != "" {
-				a.printf("Answered %s. Once all its questions are, go on with `%s spec --resume %s`.\n", question.ID, a.program(), question.Mission)
+			if m := v.Mission(question.Mission); err == nil && m != nil {
+				next := fmt.Sprintf("Go on with `%s spec --resume %d`.", a.program(), m.Runs[len(m.Runs)-1])
+				if open := slices.DeleteFunc(v.Unanswered(m.Spec), func(q state.Question) bool { return q.ID == question.ID }); len(open) > 0 {
+					next = fmt.Sprintf("%s is still open: %s", open[0].ID, open[0].Text)
+				}
+				a.printf("Answered %s. %s\n", question.ID, next)
 			} else if err == nil {
 				a.printf("Answered %s. The team acts on it in its next cycle.\n", question.ID)
 			}
@@ -82,8 +87,11 @@ func listQuestions(a *app, open []state.Question) {
 // findQuestion reads the first argument as a question's number or its story's id, if it can be one.
 func findQuestion(v *state.View, args []string) (q state.Question, words string, err error) {
 	candidates, words := dispatch.OpenQuestions(v), strings.Join(args, " ")
-	number := strings.TrimPrefix(strings.ToUpper(args[0]), "Q")
-	isNumber := number != "" && strings.Trim(number, "0123456789") == "" && (number != args[0] || len(args) > 1)
+	number, marked := strings.CutPrefix(strings.ToUpper(args[0]), "Q")
+	if marked {
+		number = strings.Trim(number, "-:")
+	}
+	isNumber := number != "" && strings.Trim(number, "0123456789") == "" && (marked || len(args) > 1)
 	if story, err := project.FindStory(v.Board, args[0]); err == nil {
 		candidates, words = slices.DeleteFunc(candidates, func(q state.Question) bool { return q.Story != story.ID }), strings.Join(args[1:], " ")
 	} else if isNumber {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -85,6 +86,11 @@ func draftStories(ctx context.Context, a *app, p *project.Project, o draft.Optio
 	d := &report.Document{}
 	for _, story := range result.Stories {
 		d.Heading("%s: %s", story.ID, story.Title)
+		details := slices.DeleteFunc([]string{string(story.Status), string(story.Priority), story.Area}, func(s string) bool { return s == "" })
+		for _, id := range story.DependsOn {
+			details = append(details, "needs "+string(id))
+		}
+		d.Paragraph("%s", strings.Join(details, ", "))
 		d.Quote(1, story.Description)
 		for _, criterion := range story.Criteria {
 			d.Item("- %s", criterion)
@@ -92,6 +98,10 @@ func draftStories(ctx context.Context, a *app, p *project.Project, o draft.Optio
 	}
 	if len(result.Stories) == 0 {
 		d.Paragraph("No story was added. %s", result.Summary)
+	} else {
+		d.Heading("On the board")
+		d.Item("%s", result.Summary)
+		d.Item("The team takes it from there: %s run", a.program())
 	}
 	return a.show(d)
 }

@@ -25,7 +25,7 @@ func PlanPage(v *state.View, m *state.Mission) string {
 	fmt.Fprintf(&page, "# %s\n\naiteam writes this page from the spec, and writes it again when the plan changes.\n", m.Title)
 	part("Spec", quoted(m.Spec.Text))
 	part("Later instructions", lines(m.Spec.Instructions, func(s string) string { return quoted(s) + "\n" }))
-	part("Decisions", settled(v, m.Spec))
+	part("Decisions", settled(v, m.Spec.Questions, m.Spec.Decisions))
 	part("Plan", strings.Join(m.Spec.Plans, "\n\n")+"\n\n"+lines(m.Stories, func(id board.ID) string {
 		story, ok := v.Board.Story(id)
 		if !ok || story.Status == board.Cancelled || v.Withholds(story) {
@@ -36,14 +36,20 @@ func PlanPage(v *state.View, m *state.Mission) string {
 	return page.String()
 }
 
-func settled(v *state.View, spec *state.Spec) string {
-	var all []string
-	for _, q := range spec.Questions {
-		if answer := v.AnswerTo(q); answer != "" {
-			all = append(all, fmt.Sprintf("%s %s", q.Text, text.Line(answer)))
+// settled lists the questions that have an answer, and then the team's decisions.
+func settled(v *state.View, questions []state.Question, decisions []string) string {
+	answers := lines(questions, func(q state.Question) string {
+		answer := text.Line(v.AnswerTo(q))
+		if answer == "" {
+			return ""
 		}
-	}
-	return bullets(append(all, spec.Decisions...))
+		entry := "- " + text.Line(q.Text)
+		if recommended := text.Line(q.Recommendation); !strings.HasPrefix(answer, recommended) { // "yes" means nothing without it
+			entry += "\n  - Recommended: " + recommended
+		}
+		return entry + "\n  - Answer: " + answer
+	})
+	return strings.TrimSpace(answers + "\n" + bullets(decisions))
 }
 
 // PageFor returns the plan page that is to land with a story, unless another story under way has it already.
@@ -66,7 +72,14 @@ func (f facts) Spec() *state.Spec { return f.SpecOf(f.Step) }
 
 func (f facts) SpecInstructions() string { return strings.Join(f.Spec().Instructions, "\n\n") }
 
-func (f facts) SpecSettled() string { return settled(f.View, f.Spec()) }
+// SpecSettled leaves out the decisions that the prompt has among the project's.
+func (f facts) SpecSettled() string {
+	known := text.Line(f.Knowledge)
+	return settled(f.View, f.Spec().Questions, slices.DeleteFunc(slices.Clone(f.Spec().Decisions), func(decision string) bool {
+		title, words, _ := strings.Cut(decision, ": ")
+		return strings.Contains(known, title) && strings.Contains(known, words)
+	}))
+}
 
 func (f facts) SpecPlans() string { return strings.Join(f.Spec().Plans, "\n\n") }
 

@@ -103,14 +103,14 @@ func (d *draft) missionTurn(m *state.Mission, reply duty.Reply, o TurnOutcome) {
 		d.clarified(m, reply)
 		return
 	}
-	m.Spec.Plans = append(m.Spec.Plans, reply.Summary)
 	d.join(m, d.planned(reply, o.Architecture))
 	if d.work != nil {
+		m.Spec.Plans = append(m.Spec.Plans, fmt.Sprintf("Revised for %s: %s", d.step.Story.ID, reply.Summary))
 		d.work.Repair, d.work.Retry, d.work.Setback.Patch = "", "", ""
 		d.work.Note("The planner, on the last verdict: " + reply.Summary)
 		return
 	}
-	m.Spec.Planned = true
+	m.Spec.Plans, m.Spec.Planned = append(m.Spec.Plans, reply.Summary), true
 	d.addPipeline(m, reply)
 }
 
@@ -149,7 +149,7 @@ func (d *draft) addPipeline(m *state.Mission, reply duty.Reply) {
 	story := board.Story{Priority: board.Low, Area: "devops"}
 	var parts []string
 	for _, part := range [][3]string{
-		{"CI", reply.CI, "The CI definition runs the gate's commands on each push and merge request, and holds no secret"},
+		{"CI", reply.CI, "The CI definition runs the gate's setup, lint and test commands, as far as it has them, on each push and merge request, and holds no secret"},
 		{"deployment", reply.Deployment, "Deployment is defined but not run, takes its credentials from the CI's secrets, and the README says how to set those"},
 	} {
 		if strings.TrimSpace(part[1]) != "" {

@@ -145,7 +145,7 @@ func (s Mission) Document(program string) *Document {
 	}
 	d.Paragraph("Spent: %s", Spent(s.Spend))
 	section(d, "Modules", s.Modules, func(m state.Module) {
-		verdict := map[bool]string{true: "passed", false: "failed"}[m.Passed] + ", " + text.Count(m.Walks, "test") + ". " + m.Summary
+		verdict := map[bool]string{true: "passed", false: "failed"}[m.Passed] + fmt.Sprintf(" in round %d. %s", m.Walks, m.Summary)
 		if m.Walks == 0 {
 			verdict = "not tested"
 		}
