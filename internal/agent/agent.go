@@ -1,14 +1,17 @@
 // Package agent says what aiteam asks of a program that plays a role, and what it gets back.
-// Each subpackage drives one such program.
+// claude, codex, openai and command each drive one; process, login and reply are what they share.
 package agent
 
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"net/http"
 	"time"
 
 	"aiteam/internal/ledger"
 	"aiteam/internal/sandbox"
+	"aiteam/internal/text"
 )
 
 // Backend runs turns.
@@ -20,9 +23,9 @@ type Backend interface {
 
 // Tools says what an agent may do besides reply.
 type Tools struct {
-	Read  bool `json:"read,omitempty"`
-	Edit  bool `json:"edit,omitempty"`
-	Shell bool `json:"shell,omitempty"`
+	Read  bool `json:"read"`
+	Edit  bool `json:"edit"`
+	Shell bool `json:"shell"`
 }
 
 // Request is one turn.
@@ -40,7 +43,10 @@ type Request struct {
 	Env []string
 
 	// Backend names the kind of program that plays the role, and Command the program of the `command` backend.
-	Backend, Command        string
+	Backend, Command string
+	// Programs are the files that Command names, which the session must be able to read.
+	Programs []string
+
 	Model, Effort, Fallback string
 	MCP                     map[string]MCPServer
 
@@ -52,6 +58,31 @@ type Request struct {
 
 	// OnProgress, if set, hears of each tool call in one line, with the usage so far.
 	OnProgress func(activity string, soFar Usage) `json:"-"`
+}
+
+// Progress tells OnProgress of an activity.
+func (r Request) Progress(activity string, soFar Usage) {
+	if activity = text.Shorten(activity, MaxDetail); activity != "" && r.OnProgress != nil {
+		r.OnProgress(activity, soFar)
+	}
+}
+
+// OverCost returns the failure of a turn that has cost more than it may, or nil.
+func (r Request) OverCost(soFar Usage) *Failure {
+	if r.MaxCost <= 0 || soFar.Cost <= r.MaxCost {
+		return nil
+	}
+	return Fail(OverBudget, "the turn has cost $%.2f, and may cost $%.2f", soFar.Cost, r.MaxCost)
+}
+
+// Account is a CLI's version and who pays for its turns.
+type Account struct {
+	Version string
+	// LoggedIn means that there is a credential. Only a turn shows whether it is still good.
+	LoggedIn bool
+	// Method says in plain words who pays.
+	Method string
+	Billed bool
 }
 
 // MCPServer is a tool server: a command to start, or a URL.
@@ -93,6 +124,19 @@ type Failure struct {
 
 func (f *Failure) Error() string { return string(f.Class) + ": " + f.Detail }
 
+// MaxDetail bounds what a failure quotes.
+const MaxDetail = 600
+
+// Fail returns a failure.
+func Fail(class Class, format string, args ...any) *Failure {
+	return &Failure{Class: class, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Failed returns the result of a turn that failed before it used anything.
+func Failed(class Class, format string, args ...any) Result {
+	return Result{Failure: Fail(class, format, args...)}
+}
+
 // Class is a kind of failure. It comes from a backend's events, never from text that an agent wrote.
 type Class string
 
@@ -119,3 +163,22 @@ const (
 	Refused    Class = "refused"
 	Crashed    Class = "crashed"
 )
+
+// ClassOfStatus returns what an HTTP status says by itself, which may be nothing.
+func ClassOfStatus(status int) Class {
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return NoLogin
+	case status == http.StatusPaymentRequired:
+		return NoCredit
+	case status == http.StatusNotFound:
+		return Misconfigured
+	case status == http.StatusRequestTimeout:
+		return Unreachable
+	case status == http.StatusRequestEntityTooLarge:
+		return TooLong
+	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
+		return Overloaded
+	}
+	return ""
+}

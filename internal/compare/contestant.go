@@ -51,7 +51,7 @@ func enter(p *project.Project, name, team string) (c contestant, err error) {
 	if c.host, err = project.Open(p.Home, system); err != nil {
 		return c, err
 	}
-	if err := cmp.Or(c.host.Config.CheckBackends(c.crew.Members...), c.host.FindBackends(c.backends()...)); err != nil {
+	if err := cmp.Or(c.host.Config.CheckBackends(c.crew.Members...), c.host.FindBackends(c.host.Config.Models(c.crew.Members)...)); err != nil {
 		return c, errors.Join(config.Errorf("%s: %w", name, err), c.host.Close())
 	}
 	return c, nil

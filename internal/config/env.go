@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -106,10 +107,29 @@ func (e Env) Path(base, path string) string {
 	return filepath.Join(base, path)
 }
 
+// CommandPrefix starts the names that the program of the `command` backend gets, without that start.
+const CommandPrefix = "AITEAM_COMMAND_"
+
+// ForCommand returns those names, as NAME=value.
+func (e Env) ForCommand() (pairs []string) {
+	for _, entry := range slices.Concat(e.Environ, slices.Sorted(maps.Keys(e.File))) {
+		full, _, _ := strings.Cut(entry, "=")
+		if name, ok := strings.CutPrefix(full, CommandPrefix); ok && name != "" {
+			pairs = append(pairs, name+"="+e.Get(full))
+		}
+	}
+	return pairs
+}
+
 // Secrets returns the values that must never be committed, logged or put in a prompt:
 // those of .env that are not plain settings, and the credentials that aiteam takes from outside it.
 func (e Env) Secrets() []string {
-	secrets := []string{e.Get("CLAUDE_CODE_OAUTH_TOKEN"), e.Get("GIT_TOKEN"), e.Get(TemporalKey)}
+	secrets := []string{e.Get("CLAUDE_CODE_OAUTH_TOKEN"), e.Get("GIT_TOKEN"), e.Get(TemporalKey), e.Get("AITEAM_OPENAI_API_KEY")}
+	for _, pair := range e.ForCommand() {
+		if name, value, _ := strings.Cut(pair, "="); !IsSetting(name) {
+			secrets = append(secrets, value)
+		}
+	}
 	for name, value := range e.File {
 		if address, err := url.Parse(value); err == nil && address.User != nil {
 			password, _ := address.User.Password()

@@ -90,14 +90,23 @@ func (a Agents) ModelFor(role string, duty Duty) Model {
 	return models[backend]
 }
 
-// Backends returns those that play the roles in their duties.
-func (a Agents) Backends(roles []Role) []Backend {
-	var used []Backend
+// Models returns those that play the roles in their duties.
+func (a Agents) Models(roles []Role) (used []Model) {
 	for _, role := range roles {
 		for _, duty := range role.Duties {
-			if backend := a.ModelFor(role.ID, Duty(duty)).Backend; !slices.Contains(used, backend) {
-				used = append(used, backend)
+			if model := a.ModelFor(role.ID, Duty(duty)); !slices.Contains(used, model) {
+				used = append(used, model)
 			}
+		}
+	}
+	return used
+}
+
+// Backends returns those of Models.
+func (a Agents) Backends(roles []Role) (used []Backend) {
+	for _, model := range a.Models(roles) {
+		if !slices.Contains(used, model.Backend) {
+			used = append(used, model.Backend)
 		}
 	}
 	return used

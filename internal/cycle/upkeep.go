@@ -18,7 +18,7 @@ func (c *cycle) findBackend(step state.Step) error {
 	if step.Kind != state.Turn {
 		return nil
 	}
-	return c.FindBackends(c.Config.ModelFor(step.Role, step.Duty).Backend)
+	return c.FindBackends(c.Config.ModelFor(step.Role, step.Duty))
 }
 
 // equip readies what steps need, which an idle cycle does not pay for.

@@ -48,7 +48,7 @@ func (d *draft) accountFailed(result agent.Result) bool {
 			config.Claude:  "log in with `claude`, or put a token from `claude setup-token` in config/.env",
 			config.Codex:   "log in with `codex login`, or put CODEX_API_KEY in config/.env",
 			config.OpenAI:  "set AITEAM_OPENAI_API_KEY in config/.env",
-			config.Command: "give the program its credential",
+			config.Command: "put the program's key in config/.env, with " + config.CommandPrefix + " before its name",
 		}[d.backend()]
 		d.pause(state.NoAccess, "The model's login does not work ("+detail+"); "+advice+GoesOn, time.Time{})
 	case agent.NoCredit:
@@ -63,7 +63,8 @@ func (d *draft) accountFailed(result agent.Result) bool {
 		d.Memory.Outages++
 		d.pause(state.Outage, fmt.Sprintf("The model's service is %s: %s", failure.Class, detail), d.v.Now.Add(backoff))
 	default:
-		if !d.isPaused() {
+		// One backend's answer says nothing about the limit of another.
+		if pause := d.Memory.Pause; !d.isPaused() && (pause.Holds(d.backend()) || !pause.Until.After(d.v.Now)) {
 			d.Memory.Pause, d.Memory.Outages = state.Pause{}, 0
 		}
 		if d.Memory.Crashed = ""; failure.Class == agent.Crashed {

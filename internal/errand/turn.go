@@ -129,7 +129,7 @@ func CanPlay(p *project.Project, role string, duty config.Duty, shell bool) erro
 	if err := model.Check(shell); err != nil {
 		return &config.Error{Err: err}
 	}
-	return p.FindBackends(model.Backend)
+	return p.FindBackends(model)
 }
 
 // prepare composes a turn that the settings and the caps allow.

@@ -66,7 +66,7 @@ func (r *Runner) Ask(ctx context.Context, t Turn) (answer Answer, err error) {
 	}
 	defer os.RemoveAll(request.ContextDir)
 
-	box, place := r.Sandbox, sandbox.Place{Dir: request.ContextDir, Writable: request.Tools.Shell}
+	box, place := r.Sandbox, sandbox.Place{Dir: request.ContextDir, Writable: request.Tools.Shell, Programs: request.Programs}
 	if t.Docker {
 		box = r.WithDocker
 	}

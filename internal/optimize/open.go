@@ -66,7 +66,7 @@ func Open(ctx context.Context, p *project.Project, o Options) (l *Loop, err erro
 	case o.MaxExperiments < 0:
 		return nil, config.Errorf("--max-experiments must be 0 or more")
 	}
-	if err := p.FindBackends(model.Backend); err != nil {
+	if err := p.FindBackends(model); err != nil {
 		return nil, err
 	}
 	if l.clone, _, err = p.Borrow(ctx, o.Dir); err != nil {

@@ -1,9 +1,17 @@
 package project
 
 import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
 	"aiteam/internal/agent"
 	"aiteam/internal/agent/claude"
+	"aiteam/internal/agent/command"
+	"aiteam/internal/agent/openai"
 	"aiteam/internal/config"
+	"aiteam/internal/sandbox"
 )
 
 // Claude returns the default backend.
@@ -11,22 +19,66 @@ func (p *Project) Claude() *claude.Backend {
 	return &claude.Backend{Environ: p.Environ, Secrets: p.Config.Env.File}
 }
 
-// backend returns what plays every turn, each with the backend that its request names.
+// OpenAI returns the backend for OpenAI-compatible servers.
+func (p *Project) OpenAI() *openai.Backend {
+	env := p.Config.Env
+	return &openai.Backend{BaseURL: env.Get(openai.BaseURLName), Key: env.Get(openai.KeyName), Model: env.Get(openai.ModelName)}
+}
+
+// backend returns what plays every turn.
 func (p *Project) backend() agent.Backend {
 	if p.Backend != nil {
 		return p.Backend
 	}
-	return p.Claude()
+	return byName{config.Claude: p.Claude(), config.OpenAI: p.OpenAI(), config.Command: &command.Backend{Env: p.Config.Env.ForCommand()}}
 }
 
-// FindBackends reports a backend whose program or settings are missing, before a turn is begun with it.
-func (p *Project) FindBackends(names ...config.Backend) error {
-	for _, name := range names {
-		if p.Backend == nil && name == config.Claude {
-			if _, err := p.Claude().Find(); err != nil {
-				return &config.Error{Err: err}
-			}
+// byName hands each turn to the backend that its request names.
+type byName map[config.Backend]agent.Backend
+
+func (b byName) Run(ctx context.Context, session *sandbox.Session, request agent.Request) agent.Result {
+	if backend, ok := b[config.Backend(request.Backend)]; ok {
+		return backend.Run(ctx, session, request)
+	}
+	return agent.Failed(agent.Misconfigured, "there is no backend %q", request.Backend)
+}
+
+// FindBackends reports a model whose program or settings are missing, before a turn is begun with it.
+func (p *Project) FindBackends(models ...config.Model) (err error) {
+	for _, model := range models {
+		switch {
+		case p.Backend != nil:
+		case model.Backend == config.Claude:
+			_, err = p.Claude().Find()
+		case model.Backend == config.OpenAI:
+			err = p.OpenAI().Check(model.Name)
+		case model.Backend == config.Command:
+			_, err = p.locate(model)
+		}
+		if err != nil {
+			return &config.Error{Err: err}
 		}
 	}
 	return nil
+}
+
+// locate finds a command's files from where it was typed.
+func (p *Project) locate(model config.Model) (located command.Located, err error) {
+	if model.Backend != config.Command {
+		return located, nil
+	}
+	base := string(p.Home)
+	if p.Guest != nil {
+		base = string(p.Guest.hostHome)
+	}
+	if _, typed, _ := strings.Cut(p.Choice.Backend, ":"); typed == model.Command {
+		base, err = os.Getwd()
+	}
+	if err == nil {
+		located, err = command.Locate(model.Command, p.Environ, func(path string) string { return p.Config.Env.Path(base, path) })
+	}
+	if err != nil {
+		return located, fmt.Errorf("the command backend cannot run: %w", err)
+	}
+	return located, nil
 }

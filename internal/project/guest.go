@@ -15,6 +15,7 @@ import (
 type Guest struct {
 	Settings config.Config
 	host     *sandbox.Sandbox
+	hostHome home.Home
 }
 
 // GuestSystem returns the world of a guest home. It has this home's roles, limits, sandbox and secrets, and
@@ -31,7 +32,7 @@ func (p *Project) GuestSystem(hidden ...string) (System, error) {
 	own := config.Config{Project: config.DefaultProject(), Agents: p.Config.Agents, Env: config.Env{File: maps.Clone(p.Config.Env.File), Environ: system.Environ}}
 	own.Limits, own.Sandbox, own.Slots, own.Sprint.Length = p.Config.Limits, p.Config.Sandbox, p.Config.Slots, p.Config.Sprint.Length
 	maps.DeleteFunc(own.Env.File, func(name, _ string) bool { return leadsOutward(name) })
-	system.Guest = &Guest{Settings: own, host: host}
+	system.Guest = &Guest{Settings: own, host: host, hostHome: p.Home}
 	return system, nil
 }
 

@@ -81,7 +81,7 @@ func (w *Worker) carryOut(ctx context.Context, data json.RawMessage, heart *hear
 
 // unableFor returns why the worker cannot take a turn that another could.
 func (w *Worker) unableFor(request agent.Request) *agent.Failure {
-	if err := w.FindBackends(config.Backend(request.Backend)); err != nil {
+	if err := w.FindBackends(config.Model{Backend: config.Backend(request.Backend), Name: request.Model, Command: request.Command}); err != nil {
 		return w.tire(agent.Misconfigured, err.Error(), time.Time{})
 	}
 	return w.rest.Load()
@@ -89,6 +89,7 @@ func (w *Worker) unableFor(request agent.Request) *agent.Failure {
 
 func (w *Worker) takeTurn(ctx context.Context, p *project.Project, jobs *job.Runner, o order, heart *heart) (result outcome, err error) {
 	t := *o.Turn
+	t.Request.Programs = nil // only the worker's own settings open its files
 	if t.Docker && !w.Docker {
 		return result, fmt.Errorf("%s uses Docker, which opens the whole machine; start its workers with --docker, and give the role a `queue:` of its own", t.Request.Role)
 	}

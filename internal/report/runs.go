@@ -1,13 +1,17 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
+	"aiteam/internal/config"
 	"aiteam/internal/durable"
 	"aiteam/internal/ledger"
 	"aiteam/internal/project"
@@ -50,11 +54,8 @@ func WriteRun(p *project.Project, run ledger.Run) error {
 	if err != nil {
 		return err
 	}
-	record := runRecord{Timestamp: run.Started.Format("20060102_150405"), Method: "claude-code-cli", Run: run.ID, Mode: run.Mode,
+	record := runRecord{Timestamp: run.Started.Format("20060102_150405"), Method: method(p, steps), Run: run.ID, Mode: run.Mode,
 		Started: run.Started, Ended: run.Ended, Outcome: run.Outcome, Landed: []string{}, Agents: []turnRecord{}}
-	if p.Backend != nil {
-		record.Method = "scripted"
-	}
 	for _, step := range steps {
 		if isLanding(step) {
 			record.Landed = append(record.Landed, step.Story)
@@ -87,6 +88,22 @@ func WriteRun(p *project.Project, run ledger.Run) error {
 		}
 	}
 	return errors.Join(durable.WriteFile(name, data, 0o644), durable.WriteFile(latest, data, 0o644), pruneRuns(p.Home.Logs("runs")))
+}
+
+// method names the backends that played the steps, joined by +.
+func method(p *project.Project, steps []ledger.Step) string {
+	if p.Backend != nil {
+		return "scripted"
+	}
+	names := map[config.Backend]string{config.Claude: "claude-code-cli", config.Codex: "codex-cli", config.OpenAI: "openai-api", config.Command: "command"}
+	var used []string
+	for _, step := range steps {
+		if step.Role != "" {
+			used = append(used, names[p.Config.ModelFor(step.Role, config.Duty(step.Duty)).Backend])
+		}
+	}
+	slices.Sort(used)
+	return cmp.Or(strings.Join(slices.Compact(used), "+"), names[p.Config.ModelFor("", "").Backend])
 }
 
 func isLanding(step ledger.Step) bool {

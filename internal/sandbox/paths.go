@@ -24,7 +24,8 @@ const devices = "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty
 const credentials = `.ssh .gnupg .aws .azure .kube .docker .netrc .npmrc .pypirc .git-credentials
 	.password-store .config/gh .config/gcloud .config/git/credentials .local/share/keyrings
 	.cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml
-	.claude/.credentials.json .claude/.credentials.json.before-aiteam .claude.json .codex/auth.json`
+	.claude/.credentials.json .claude/.credentials.json.before-aiteam .claude.json
+	.codex/auth.json .codex/auth.json.before-aiteam`
 
 // toolchainDirs, in the user's home, are where version managers keep what their shims run.
 const toolchainDirs = `.rustup .pyenv .rbenv .nodenv .goenv .nvm .volta .asdf .tool-versions
@@ -69,9 +70,7 @@ func (s *Sandbox) survey() host {
 			}
 		}
 	}
-	if dir := Lookup(s.Environ, "CLAUDE_CONFIG_DIR"); dir != "" {
-		h.hidden = append(h.hidden, resolve(dir))
-	}
+	h.hidden = append(h.hidden, resolveAll([]string{Lookup(s.Environ, "CLAUDE_CONFIG_DIR"), Lookup(s.Environ, "CODEX_HOME")})...)
 	if !s.Off {
 		h.read = h.readable(slices.Concat(h.env, s.Env))
 	}
@@ -105,6 +104,23 @@ func (h *host) readable(env []string) []string {
 	return carve(slices.Concat(system, found.paths), slices.Concat(h.hidden, found.secrets, privateIn("/etc")))
 }
 
+// programs returns the files, and the installs among which they or their interpreters lie.
+// A directory that merely holds a script stays closed.
+func (h *host) programs(files []string) []string {
+	if len(files) == 0 {
+		return nil
+	}
+	found := installs{host: h, system: resolveAll(strings.Fields(systemDirs)), seen: map[string]bool{}, paths: resolveAll(files)}
+	for _, file := range files {
+		for _, program := range []string{file, interpreterOf(file)} {
+			if dir := resolve(filepath.Dir(program)); program != "" && (isBin(dir) || strings.Contains(dir, "/node_modules/")) {
+				found.addPrograms(dir)
+			}
+		}
+	}
+	return carve(found.paths, slices.Concat(h.hidden, found.secrets))
+}
+
 func (s *Session) grants(p Place) grants {
 	box := s.sandbox
 	read := slices.Concat(box.userPaths(box.Read), p.Read, []string{s.dir})
@@ -121,7 +137,7 @@ func (s *Session) grants(p Place) grants {
 	hidden := slices.DeleteFunc(slices.Clone(box.host.hidden), func(path string) bool { return slices.Contains(named, path) })
 	hidden = append(hidden, resolveAll(box.Hidden)...)
 	return grants{
-		read:  slices.Concat(box.host.read, carve(resolveAll(read), hidden)),
+		read:  slices.Concat(box.host.read, box.host.programs(p.Programs), carve(resolveAll(read), hidden)),
 		write: carve(resolveAll(write), hidden),
 		list:  []string{"/etc"},
 	}

@@ -47,6 +47,8 @@ type Place struct {
 	Writable bool
 	// Read names further readable paths.
 	Read []string
+	// Programs are files to run or to interpret. They are readable, and so are the installs that they need.
+	Programs []string
 }
 
 // Session is a private home and temp directory, shared by any number of commands.

@@ -23,7 +23,10 @@ func (s *Stage) Model() http.Handler {
 		mu.Lock()
 		defer mu.Unlock()
 		if request.Step == 0 {
-			steps = s.Take(callOf(request), nil).responses(request.Prompt)
+			call := callOf(request.System, request.Prompt)
+			call.Bytes, call.Prose = request.Bytes, !slices.Contains(request.Tools, claudetest.ReplyTool)
+			call.Args = []string{"model=" + request.Model, "tools=" + strings.Join(request.Tools, ","), fmt.Sprint("bytes=", request.Bytes)}
+			steps = s.Take(call, nil).responses(request.Prompt)
 		}
 		s.mu.Lock()
 		s.calls[len(s.calls)-1].Prompt += strings.Join(request.Results, "\n")
@@ -33,17 +36,16 @@ func (s *Stage) Model() http.Handler {
 }
 
 // callOf reads from the prompts what the stand-in reads from its environment.
-func callOf(request claudetest.Request) Call {
-	call := Call{System: request.System, Prompt: request.Prompt, Bytes: request.Bytes, Prose: !slices.Contains(request.Tools, claudetest.ReplyTool),
-		Args: []string{"model=" + request.Model, "tools=" + strings.Join(request.Tools, ","), fmt.Sprint("bytes=", request.Bytes)}}
-	if match := regexp.MustCompile(`\((\S+)\) in a software team`).FindStringSubmatch(request.System); match != nil {
+func callOf(system, prompt string) Call {
+	call := Call{System: system, Prompt: prompt}
+	if match := regexp.MustCompile(`\((\S+)\) in a software team`).FindStringSubmatch(system); match != nil {
 		call.Role = match[1]
 	}
-	if match := regexp.MustCompile(`<story>\n(\S+):`).FindStringSubmatch(request.Prompt); match != nil {
+	if match := regexp.MustCompile(`<story>\n(\S+):`).FindStringSubmatch(prompt); match != nil {
 		call.Story = match[1]
 	}
 	for _, duty := range append(config.Duties(), config.Clarify, config.QA) {
-		if opening, _, _ := strings.Cut(templates.Text("prompts/system/"+string(duty)+".md"), "."); strings.Contains(request.System, opening) {
+		if opening, _, _ := strings.Cut(templates.Text("prompts/system/"+string(duty)+".md"), "."); strings.Contains(system, opening) {
 			call.Duty = string(duty)
 		}
 	}

@@ -29,6 +29,8 @@ type Cue struct {
 	Run   string            `yaml:"run"`
 	// Busy is a command that the agent is seen to start after that work, with Tokens spent by then.
 	Busy string `yaml:"busy"`
+	// Read names the files that an agent of the openai backend reads. They are added to the call's Prompt.
+	Read []string `yaml:"read"`
 	// Tool is a further tool to call, which only the real program can.
 	Tool string `yaml:"tool"`
 	// Browse calls the browser's tools, with $APP for the address of the product. Only the real program can.

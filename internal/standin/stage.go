@@ -101,6 +101,18 @@ func (s *Stage) next(call Call) Cue {
 	return cue
 }
 
+// noteResults adds what tools printed to the latest turn like this one.
+func (s *Stage) noteResults(like Call, results []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, call := range slices.Backward(s.calls) {
+		if call.String() == like.String() && strings.HasPrefix(call.Prompt, like.Prompt) {
+			s.calls[i].Prompt += strings.Join(results, "\n")
+			return
+		}
+	}
+}
+
 // ServeHTTP answers the stand-in for the claude program.
 func (s *Stage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var call Call

@@ -2,13 +2,11 @@ package claude
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -17,6 +15,8 @@ import (
 	"time"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/agent/login"
+	"aiteam/internal/agent/process"
 	"aiteam/internal/sandbox"
 )
 
@@ -31,13 +31,9 @@ const defaultRetries = "4"
 
 // cli is the program, set up for one session.
 type cli struct {
-	session   *sandbox.Session
-	path      string
-	env       []string
-	configDir string
-	billed    bool
-	// login is nil unless the user's stored login is in use.
-	login *loan
+	process.Program
+	config *login.Dir
+	billed bool
 }
 
 func (b *Backend) prepare(session *sandbox.Session) (*cli, error) {
@@ -45,14 +41,12 @@ func (b *Backend) prepare(session *sandbox.Session) (*cli, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A new directory holds nothing that an earlier command of the session put there.
-	configDir, err := os.MkdirTemp(session.Home(), ".claude-")
-	if err != nil {
+	c := &cli{Program: process.Program{Session: session, Name: "claude", Path: path, Env: b.environment(session)}}
+	if c.config, err = login.NewDir(session, ".claude-"); err != nil {
 		return nil, err
 	}
-	c := &cli{session: session, path: path, configDir: configDir, env: b.environment(session)}
 	if err := c.signIn(b); err != nil {
-		c.close()
+		c.config.Close()
 		return nil, err
 	}
 	return c, nil
@@ -78,59 +72,30 @@ func (b *Backend) environment(session *sandbox.Session) []string {
 	if url := b.setting("ANTHROPIC_BASE_URL"); url != "" {
 		env = append(env, "ANTHROPIC_BASE_URL="+url)
 	}
-	// The sandbox drops a proxy whose address holds a login, but the model may lie behind it.
-	for _, key := range []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"} {
-		if proxy := sandbox.Lookup(b.Environ, key); proxy != "" {
-			env = append(env, key+"="+proxy)
-		}
-	}
-	return env
+	return append(env, process.Proxies(b.Environ)...)
 }
 
 // signIn gives the CLI exactly one credential.
 func (c *cli) signIn(b *Backend) (err error) {
-	if err := c.session.Salvage(rescueLogin); err != nil {
-		return err
-	}
 	home, userConfigDir := sandbox.Lookup(b.Environ, "HOME"), sandbox.Lookup(b.Environ, "CLAUDE_CONFIG_DIR")
 	switch key, token := b.Secrets["ANTHROPIC_API_KEY"], b.setting("CLAUDE_CODE_OAUTH_TOKEN"); {
 	case key != "":
-		c.env, c.billed = append(c.env, "ANTHROPIC_API_KEY="+key), true
+		c.Env, c.billed = append(c.Env, "ANTHROPIC_API_KEY="+key), true
 	case token != "":
-		c.env = append(c.env, "CLAUDE_CODE_OAUTH_TOKEN="+token)
+		c.Env = append(c.Env, "CLAUDE_CODE_OAUTH_TOKEN="+token)
 	case runtime.GOOS == "darwin":
 		// The login is in the keychain, which is found through HOME, under a name that depends on
 		// the config directory. Nothing is confined there, so the CLI can have the user's own.
-		c.env = append(c.env, "HOME="+home)
+		c.Env = append(c.Env, "HOME="+home)
 		if userConfigDir != "" {
-			c.env = append(c.env, "CLAUDE_CONFIG_DIR="+userConfigDir)
+			c.Env = append(c.Env, "CLAUDE_CONFIG_DIR="+userConfigDir)
 		}
 		return nil
 	case home != "" || userConfigDir != "":
-		c.login, err = borrowLogin(c.session, cmp.Or(userConfigDir, filepath.Join(home, ".claude")), c.configDir)
+		_, err = c.config.Borrow(cmp.Or(userConfigDir, filepath.Join(home, ".claude")), login.Claude)
 	}
-	c.env = append(c.env, "CLAUDE_CONFIG_DIR="+c.configDir)
+	c.Env = append(c.Env, "CLAUDE_CONFIG_DIR="+c.config.Path)
 	return err
-}
-
-// close leaves no credential for the checks that share the session, unless it is the only copy
-// of a refreshed login. The session then stays held, and the next turn saves it or says why not.
-func (c *cli) close() {
-	if c.login == nil || c.login.end() == nil {
-		os.RemoveAll(c.configDir)
-	}
-}
-
-func (c *cli) command(ctx context.Context, env []string, args ...string) *exec.Cmd {
-	return c.session.Command(ctx, slices.Concat(c.env, env), c.path, args...)
-}
-
-func turnEnvironment(request agent.Request) []string {
-	env := append(slices.Clone(request.Env), "AITEAM_ROLE="+request.Role, "AITEAM_DUTY="+request.Duty)
-	if request.Story != "" {
-		env = append(env, "AITEAM_STORY="+request.Story)
-	}
-	return env
 }
 
 func (c *cli) arguments(request agent.Request) ([]string, error) {
@@ -167,7 +132,7 @@ func (c *cli) arguments(request agent.Request) ([]string, error) {
 		return append(args, "--safe-mode"), nil
 	}
 	// Safe mode would drop the servers. They go in a file, since anyone can read a command line.
-	file := filepath.Join(c.configDir, "servers.json")
+	file := filepath.Join(c.config.Path, "servers.json")
 	return append(args, "--mcp-config", file), writeServers(file, request.MCP)
 }
 

@@ -6,24 +6,17 @@ import (
 	"strings"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/agent/process"
 	"aiteam/internal/text"
 )
 
-// ending is how the CLI's process ended.
-type ending struct {
-	code   int
-	stderr string
-	// stopped is why aiteam ended it, if it did.
-	stopped *agent.Failure
-}
-
-func (t *transcript) result(end ending) agent.Result {
+func (t *transcript) result(end process.Ending) agent.Result {
 	result := agent.Result{Usage: t.usage(), Model: t.model, Windows: t.windows}
 	switch {
-	case end.stopped != nil && end.stopped.Class == agent.Misconfigured:
-		result.Failure = end.stopped
+	case end.Stopped != nil && end.Stopped.Class == agent.Misconfigured:
+		result.Failure = end.Stopped
 	// The exit code of a CLI that had to be stopped says nothing about its reply.
-	case t.reply != nil && (end.code == 0 || end.stopped != nil):
+	case t.reply != nil && (end.Code == 0 || end.Stopped != nil):
 		result.Reply = t.reply
 	default:
 		result.Failure = t.failure(end)
@@ -35,33 +28,30 @@ func (t *transcript) result(end ending) agent.Result {
 }
 
 // failure explains a turn that gave no reply, by the most specific cause that is known.
-func (t *transcript) failure(end ending) *agent.Failure {
-	stopped := end.stopped != nil
+func (t *transcript) failure(end process.Ending) *agent.Failure {
+	stopped := end.Stopped != nil
 	if t.last != nil && t.last.IsError {
 		if class := t.classOf(t.last); class != "" {
-			return failure(class, "%s", t.last.detail())
+			return agent.Fail(class, "%s", t.last.detail())
 		}
 	}
-	stderr := text.Line(end.stderr)
 	switch {
-	case stopped && end.stopped.Class == agent.Interrupted:
-		return end.stopped
+	case stopped && end.Stopped.Class == agent.Interrupted:
+		return end.Stopped
 	case t.limitReached():
-		return failure(agent.UsageLimit, "the subscription's usage limit is reached")
+		return agent.Fail(agent.UsageLimit, "the subscription's usage limit is reached")
 	case t.last != nil && !t.last.IsError && t.reply == nil:
-		return failure(agent.NoReply, "the agent ended its turn without a reply: %s", t.last.detail())
+		return agent.Fail(agent.NoReply, "the agent ended its turn without a reply: %s", t.last.detail())
 	case stopped && t.retry != nil:
-		return failure(cmp.Or(classOfStatus(t.retry.ErrorStatus), agent.Unreachable), "%s, while it retried a request (%s)", end.stopped.Detail, t.retry.Error)
+		return agent.Fail(cmp.Or(agent.ClassOfStatus(t.retry.ErrorStatus), agent.Unreachable), "%s, while it retried a request (%s)", end.Stopped.Detail, t.retry.Error)
 	case stopped:
-		return end.stopped
+		return end.Stopped
 	case t.last != nil && t.last.IsError:
-		return failure(agent.Crashed, "%s", t.last.detail())
-	case end.code == 0:
-		return failure(agent.NoReply, "claude exited without a result")
-	case !t.started && stderr != "" && 0 < end.code && end.code < 128:
-		return failure(agent.Misconfigured, "claude did not start (exit code %d): %s", end.code, stderr)
+		return agent.Fail(agent.Crashed, "%s", t.last.detail())
+	case end.Code == 0:
+		return agent.Fail(agent.NoReply, "claude exited without a result")
 	}
-	return failure(agent.Crashed, "claude ended with exit code %d: %s", end.code, cmp.Or(stderr, "it gave no reason"))
+	return end.Failure("claude", t.started)
 }
 
 // limitReached needs a reset time, since the CLI reports a passing 429 as "rejected" too.
@@ -81,7 +71,7 @@ func (t *transcript) classOf(result *event) agent.Class {
 		}
 	}
 	status := result.APIErrorStatus
-	switch class := classOfStatus(status); {
+	switch class := agent.ClassOfStatus(status); {
 	case status == http.StatusTooManyRequests && t.limitReached():
 		return agent.UsageLimit
 	case class != "":
@@ -119,25 +109,7 @@ func classOfCode(code string) agent.Class {
 	return ""
 }
 
-func classOfStatus(status int) agent.Class {
-	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return agent.NoLogin
-	case status == http.StatusPaymentRequired:
-		return agent.NoCredit
-	case status == http.StatusNotFound:
-		return agent.Misconfigured
-	case status == http.StatusRequestTimeout:
-		return agent.Unreachable
-	case status == http.StatusRequestEntityTooLarge:
-		return agent.TooLong
-	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-		return agent.Overloaded
-	}
-	return ""
-}
-
 // detail is for people; nothing is decided by it.
 func (e *event) detail() string {
-	return text.Shorten(cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.APIError, e.TerminalReason, "it said nothing"), maxDetail)
+	return text.Shorten(cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.APIError, e.TerminalReason, "it said nothing"), agent.MaxDetail)
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/agent/process"
 )
 
 func transcriptOf(t *testing.T, events string) *transcript {
 	request := agent.Request{Schema: json.RawMessage(schema)}
-	watch := startWatch(t.Context(), request)
-	t.Cleanup(watch.close)
+	watch := agent.StartWatch(t.Context(), "claude", request)
+	t.Cleanup(watch.Close)
 	turn := newTranscript(request, watch, false)
 	for line := range strings.Lines(events) {
 		turn.read([]byte(line))
@@ -36,23 +37,23 @@ func TestEachEndingHasItsClass(t *testing.T) {
 		throttled = `{"type":"rate_limit_event","rate_limit_info":{"status":"rejected"}}` + "\n"
 		retrying  = `{"type":"system","subtype":"api_retry","error_status":529}` + "\n"
 	)
-	timedOut := ending{code: 130, stopped: failure(agent.TimedOut, "")}
-	failed := ending{code: 1}
+	timedOut := process.Ending{Code: 130, Stopped: agent.Fail(agent.TimedOut, "")}
+	failed := process.Ending{Code: 1}
 	for name, c := range map[string]struct {
 		events string
-		end    ending
+		end    process.Ending
 		want   agent.Class
 	}{
-		"success":                {succeeded, ending{}, ""},
-		"denied tool":            {`{"type":"result","permission_denials":[{}],"structured_output":` + passed + `}`, ending{}, ""},
-		"reply that names ERROR": {`{"type":"result","result":"ERROR usage_limit_reached","structured_output":` + passed + `}`, ending{}, ""},
-		"second result":          {succeeded + "\n" + `{"type":"result","result":"done"}`, ending{}, ""},
+		"success":                {succeeded, process.Ending{}, ""},
+		"denied tool":            {`{"type":"result","permission_denials":[{}],"structured_output":` + passed + `}`, process.Ending{}, ""},
+		"reply that names ERROR": {`{"type":"result","result":"ERROR usage_limit_reached","structured_output":` + passed + `}`, process.Ending{}, ""},
+		"second result":          {succeeded + "\n" + `{"type":"result","result":"done"}`, process.Ending{}, ""},
 		"reply, then stopped":    {succeeded, timedOut, ""},
 		"reply, then exit 1":     {succeeded, failed, agent.Crashed},
-		"reply marked as error":  {errorResult(`"structured_output":` + passed), ending{}, agent.Crashed},
-		"only text":              {`{"type":"result","result":"You've hit your limit"}`, ending{}, agent.NoReply},
-		"null reply":             {`{"type":"result","structured_output":null}`, ending{}, agent.NoReply},
-		"nothing":                {"", ending{}, agent.NoReply},
+		"reply marked as error":  {errorResult(`"structured_output":` + passed), process.Ending{}, agent.Crashed},
+		"only text":              {`{"type":"result","result":"You've hit your limit"}`, process.Ending{}, agent.NoReply},
+		"null reply":             {`{"type":"result","structured_output":null}`, process.Ending{}, agent.NoReply},
+		"nothing":                {"", process.Ending{}, agent.NoReply},
 		"never valid":            {errorResult(`"subtype":"error_max_structured_output_retries"`), failed, agent.NoReply},
 		"not logged in":          {errorResult(`"api_error":"no_credential"`), failed, agent.NoLogin},
 		"401":                    {errorResult(`"api_error_status":401`), failed, agent.NoLogin},
@@ -77,11 +78,11 @@ func TestEachEndingHasItsClass(t *testing.T) {
 		"cost cap":               {errorResult(`"subtype":"error_max_budget_usd"`), failed, agent.OverBudget},
 		"refusal":                {errorResult(`"stop_reason":"refusal"`), failed, agent.Refused},
 		"failed set-up":          {errorResult(`"subtype":"error_during_execution"`), failed, agent.Misconfigured},
-		"someone's SIGINT":       {answered + errorResult(`"subtype":"error_during_execution","terminal_reason":"aborted_tools"`), ending{}, agent.Crashed},
+		"someone's SIGINT":       {answered + errorResult(`"subtype":"error_during_execution","terminal_reason":"aborted_tools"`), process.Ending{}, agent.Crashed},
 		"our SIGINT":             {answered + errorResult(`"subtype":"error_during_execution","terminal_reason":"aborted_tools"`), timedOut, agent.TimedOut},
-		"someone's SIGTERM":      {started, ending{code: 143}, agent.Crashed},
-		"killed at once":         {"", ending{code: 137}, agent.Crashed},
-		"bad flag":               {"", ending{code: 1, stderr: "error: unknown option"}, agent.Misconfigured},
+		"someone's SIGTERM":      {started, process.Ending{Code: 143}, agent.Crashed},
+		"killed at once":         {"", process.Ending{Code: 137}, agent.Crashed},
+		"bad flag":               {"", process.Ending{Code: 1, Stderr: "error: unknown option"}, agent.Misconfigured},
 		"dead without a word":    {"", failed, agent.Crashed},
 		"timeout in an outage":   {retrying, timedOut, agent.Overloaded},
 		"timeout after one":      {retrying + answered, timedOut, agent.TimedOut},
@@ -107,7 +108,7 @@ func TestLimitsAreReported(t *testing.T) {
 		`"status":"rejected","rateLimitType":"five_hour","resetsAt":5,"unifiedWindows":` +
 			`{"seven_day":{"utilization":0.4,"resetsAt":9},"five_hour":{"utilization":1,"resetsAt":5}}`: {{Used: 1, ResetsAt: at(5)}, {Weekly: true, Used: 0.4, ResetsAt: at(9)}},
 	} {
-		result := transcriptOf(t, `{"type":"rate_limit_event","rate_limit_info":{`+info+"}}\n"+errorResult(`"api_error":"usage_limit_reached"`)).result(ending{code: 1})
+		result := transcriptOf(t, `{"type":"rate_limit_event","rate_limit_info":{`+info+"}}\n"+errorResult(`"api_error":"usage_limit_reached"`)).result(process.Ending{Code: 1})
 		if diff := cmp.Diff(want, result.Windows); diff != "" || want != nil && !result.Failure.ResetsAt.Equal(want[0].ResetsAt) {
 			t.Errorf("%s: resets at %s\n%s", info, result.Failure.ResetsAt, diff)
 		}

@@ -3,16 +3,18 @@ package claude
 
 import (
 	"context"
-	"fmt"
 	"strings"
-	"syscall"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/agent/process"
 	"aiteam/internal/sandbox"
 )
 
 // The CLI refuses a longer stdin, in a way that looks like a wrong flag.
 const maxPromptBytes = 10_000_000
+
+// Package is the CLI's name on npm.
+const Package = "@anthropic-ai/claude-code"
 
 // Backend is an [agent.Backend]. It may run several turns at once.
 type Backend struct {
@@ -24,45 +26,28 @@ type Backend struct {
 
 // Find returns the path of the CLI.
 func (b *Backend) Find() (string, error) {
-	if program := sandbox.LookPath(b.Environ, "claude"); program != "" {
-		return program, nil
-	}
-	path := sandbox.Lookup(b.Environ, "PATH")
-	return "", fmt.Errorf("claude is not on PATH (%s); install it with `npm install -g @anthropic-ai/claude-code`, or add its directory to PATH", path)
+	return process.Find(b.Environ, "claude", Package)
 }
 
 // Run takes one turn. The session must be able to read request.ContextDir.
 func (b *Backend) Run(ctx context.Context, session *sandbox.Session, request agent.Request) agent.Result {
 	if len(request.Prompt) > maxPromptBytes {
-		return agent.Result{Failure: failure(agent.TooLong, "the prompt has %d bytes, and claude takes at most %d", len(request.Prompt), maxPromptBytes)}
+		return agent.Failed(agent.TooLong, "the prompt has %d bytes, and claude takes at most %d", len(request.Prompt), maxPromptBytes)
 	}
 	cli, err := b.prepare(session)
 	if err != nil {
-		return agent.Result{Failure: failure(agent.Misconfigured, "%v", err)}
+		return agent.Failed(agent.Misconfigured, "%v", err)
 	}
-	defer cli.close()
+	defer cli.config.Close()
 	args, err := cli.arguments(request)
 	if err != nil {
-		return agent.Result{Failure: failure(agent.Misconfigured, "%v", err)}
+		return agent.Failed(agent.Misconfigured, "%v", err)
 	}
 
-	watch := startWatch(ctx, request)
-	defer watch.close()
+	watch := agent.StartWatch(ctx, "claude", request)
+	defer watch.Close()
 	turn := newTranscript(request, watch, cli.billed)
-	lines := &lineWriter{onLine: turn.read}
-	var stderr tailWriter
-	cmd := cli.command(watch.ctx, turnEnvironment(request), args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(asPlainPrompt(request.Prompt)), lines, &stderr
-	// On SIGINT the CLI still reports what the turn has cost; on SIGTERM it does not.
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGINT) }
-	err = cmd.Run()
-	lines.flush()
-
-	end := ending{code: cmd.ProcessState.ExitCode(), stderr: stderr.String(), stopped: watch.reason()}
-	if cmd.ProcessState == nil && end.stopped == nil {
-		end.stopped = failure(agent.Misconfigured, "start claude: %v", err)
-	}
-	return turn.result(end)
+	return turn.result(cli.Run(watch, process.Turn{Request: request, Args: args, Stdin: asPlainPrompt(request.Prompt), Stdout: turn.read}))
 }
 
 // asPlainPrompt keeps the CLI from taking a prompt for one of its own /commands.
@@ -71,8 +56,4 @@ func asPlainPrompt(prompt string) string {
 		return "Your task:\n\n" + prompt
 	}
 	return prompt
-}
-
-func failure(class agent.Class, format string, args ...any) *agent.Failure {
-	return &agent.Failure{Class: class, Detail: fmt.Sprintf(format, args...)}
 }

@@ -159,7 +159,7 @@ func TestExactlyOneCredentialPasses(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t).standIn(`{ env; grep -r "" "$HOME"; } | grep dummy | sort >seen` + succeed)
-			r.write(r.user+"/.claude/"+loginFile, login("dummy-stored", 1))
+			r.write(r.user+"/.claude/"+loginFile, stored("dummy-stored", 1))
 			r.backend.Environ, r.backend.Secrets = append(r.backend.Environ, c.environ...), c.secrets
 			billed := r.passes().Usage.Billed
 			if seen := strings.Fields(r.read(r.worktree + "/seen")); !slices.Equal(seen, c.want) || billed != c.billed {
@@ -230,7 +230,7 @@ exec sleep 600`)
 	defer cancel()
 	var activity string
 	r.request.OnProgress = func(line string, _ agent.Usage) { activity = line; cancel() }
-	want := agent.Result{Failure: failure(agent.Interrupted, "context canceled"), Model: "m", Usage: agent.Usage{InputTokens: 15, OutputTokens: 2, CacheReadTokens: 7}}
+	want := agent.Result{Failure: agent.Fail(agent.Interrupted, "context canceled"), Model: "m", Usage: agent.Usage{InputTokens: 15, OutputTokens: 2, CacheReadTokens: 7}}
 	if diff := cmp.Diff(want, r.backend.Run(ctx, r.session(), r.request)); diff != "" || activity != "Bash go test" {
 		t.Errorf("activity %q\n%s", activity, diff)
 	}
@@ -248,7 +248,7 @@ func TestAccount(t *testing.T) {
 	r := newRig(t).standIn(`[ "$1" = --version ] && exec echo "2.1.0 (Claude Code)"
 		[ -n "$ANTHROPIC_API_KEY" ] && exec echo '{"loggedIn":true,"authMethod":"api_key"}'
 		echo '{"loggedIn":false,"authMethod":"none"}'; exit 1`)
-	for key, want := range map[string]Account{
+	for key, want := range map[string]agent.Account{
 		"":      {Version: "2.1.0", Method: "nobody: not logged in"},
 		"dummy": {Version: "2.1.0", LoggedIn: true, Method: "an API key, billed by the token", Billed: true},
 	} {

@@ -13,17 +13,20 @@ import (
 	"time"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/agent/login"
 	"aiteam/internal/durable"
 	"aiteam/internal/sandbox"
 )
 
-func login(token string, days int) string {
+const loginFile = string(login.Claude)
+
+func stored(token string, days int) string {
 	expires := time.Date(2100, 1, days, 0, 0, 0, 0, time.UTC).UnixMilli()
 	return fmt.Sprintf(`{"claudeAiOauth":{"accessToken":%q,"refreshToken":"%[1]s-refresh","expiresAt":%d,"scopes":["user:inference"],"subscriptionType":"max"}}`, token, expires)
 }
 
-func withServerToken(login string) string {
-	return strings.TrimSuffix(login, "}") + `,"mcpOAuth":{"server":"dummy-mcp"}}`
+func withServerToken(file string) string {
+	return strings.TrimSuffix(file, "}") + `,"mcpOAuth":{"server":"dummy-mcp"}}`
 }
 
 // loggedIn stores a login, and returns its path. The stand-in finds its own copy in $f.
@@ -32,19 +35,19 @@ func (r *rig) loggedIn(script string) string {
 		r.Skip("the login is in the keychain")
 	}
 	r.standIn(`f="$CLAUDE_CONFIG_DIR/.credentials.json"; cat "$f" >seen; ` + script + succeed)
-	return r.write(r.user+"/.claude/"+loginFile, withServerToken(login("old", 2)))
+	return r.write(r.user+"/.claude/"+loginFile, withServerToken(stored("old", 2)))
 }
 
 func TestTheStoredLoginSurvivesWhatHappensToItsCopy(t *testing.T) {
 	t.Parallel()
-	old, renewed := login("old", 2), login("new", 3)
+	old, renewed := stored("old", 2), stored("new", 3)
 	for name, c := range map[string]struct{ script, want string }{
 		"untouched":           {"", old},
 		"refreshed in place":  {"echo '" + renewed + `' >"$f"`, renewed},
 		"refreshed by rename": {"echo '" + renewed + `' >"$f.new"; mv "$f.new" "$f"`, renewed},
 		"scribbled over":      {`echo nonsense >"$f"`, old},
 		"emptied":             {`echo '{"claudeAiOauth":{"accessToken":""}}' >"$f"`, old},
-		"older":               {"echo '" + login("older", 1) + `' >"$f"`, old},
+		"older":               {"echo '" + stored("older", 1) + `' >"$f"`, old},
 		"deleted":             {`rm -r "$CLAUDE_CONFIG_DIR"`, old},
 		"a pipe":              {`rm "$f"; mkfifo "$f"`, old},
 		"a link to outside":   {"echo '" + renewed + `' >other; ln -sf "$PWD/other" "$f"`, old},
@@ -56,7 +59,7 @@ func TestTheStoredLoginSurvivesWhatHappensToItsCopy(t *testing.T) {
 			if seen, got := r.read(r.worktree+"/seen"), r.read(original); seen != old || got != withServerToken(c.want) {
 				t.Errorf("the CLI had %s\nthe user has %s", seen, got)
 			}
-			if c.want != old && r.read(original+backupSuffix) != old {
+			if c.want != old && r.read(original+login.BackupSuffix) != old {
 				t.Error("the old login was not set aside")
 			}
 			if copies, _ := filepath.Glob(r.home + "/.aiteam/scratch/*/home/*/" + loginFile); len(copies) > 0 {
@@ -72,9 +75,9 @@ func TestTheUsersOwnRefreshReachesARunningTurn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	original := r.loggedIn(toolCall + `until grep -q theirs "$f"; do sleep 0.02; done`)
-	r.request.OnProgress = func(string, agent.Usage) { r.write(original, login("theirs", 3)) }
+	r.request.OnProgress = func(string, agent.Usage) { r.write(original, stored("theirs", 3)) }
 	r.passes()
-	if got := r.read(original); got != login("theirs", 3) {
+	if got := r.read(original); got != stored("theirs", 3) {
 		t.Errorf("the user has %s", got)
 	}
 }
@@ -82,7 +85,7 @@ func TestTheUsersOwnRefreshReachesARunningTurn(t *testing.T) {
 func TestARefreshDoesNotUndoALogout(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	original := r.loggedIn(toolCall + "until [ -e go ]; do sleep 0.02; done; echo '" + login("new", 3) + `' >"$f"`)
+	original := r.loggedIn(toolCall + "until [ -e go ]; do sleep 0.02; done; echo '" + stored("new", 3) + `' >"$f"`)
 	r.request.OnProgress = func(string, agent.Usage) {
 		r.must(os.Remove(original))
 		r.write(r.worktree+"/go", "")
@@ -115,20 +118,20 @@ func init() {
 // Not parallel: a fork elsewhere in this process would hold the dead session's lock for a moment.
 func TestARefreshSurvivesAKillOfAiteam(t *testing.T) {
 	r := newRig(t)
-	original := r.loggedIn("echo '" + login("new", 3) + `' >"$f"`)
+	original := r.loggedIn("echo '" + stored("new", 3) + `' >"$f"`)
 	aiteam := exec.Command(os.Args[0], append([]string{"aiteam", r.home, r.worktree}, r.backend.Environ...)...)
 	stdout, err := aiteam.StdoutPipe()
 	r.must(err)
 	r.must(aiteam.Start())
 	line, _ := bufio.NewReader(stdout).ReadString('\n')
 	r.must(aiteam.Process.Kill())
-	if err := aiteam.Wait(); line != "saving\n" || r.read(original) != withServerToken(login("old", 2)) {
+	if err := aiteam.Wait(); line != "saving\n" || r.read(original) != withServerToken(stored("old", 2)) {
 		t.Fatalf("aiteam printed %q and ended with %v", line, err)
 	}
 
 	r.must(r.sandbox().Sweep())
 	r.passes()
-	if seen, got := r.read(r.worktree+"/seen"), r.read(original); seen != login("new", 3) || got != withServerToken(seen) {
+	if seen, got := r.read(r.worktree+"/seen"), r.read(original); seen != stored("new", 3) || got != withServerToken(seen) {
 		t.Errorf("the next turn had %s\nthe user has %s", seen, got)
 	}
 }

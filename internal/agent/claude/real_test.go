@@ -203,13 +203,13 @@ func TestRealStoredLogin(t *testing.T) {
 	r := newRealRig(t, claudetest.Bash(`echo nonsense >"$CLAUDE_CONFIG_DIR/.credentials.json"`), pass)
 	clear(r.backend.Secrets)
 	r.request.Tools = builder
-	original := r.write(r.user+"/.claude/"+loginFile, login("dummy-stored", 1))
+	original := r.write(r.user+"/.claude/"+loginFile, stored("dummy-stored", 1))
 	account, err := r.backend.Account(t.Context(), r.session())
 	if err != nil || !account.LoggedIn || account.Billed || !strings.Contains(account.Method, "stored login") || !strings.HasPrefix(account.Version, "2.") || len(r.sent()) > 0 {
 		t.Errorf("account %+v, %v", account, err)
 	}
 	r.fails(agent.Crashed)
-	if got := r.sent()[0].Header.Get("Authorization"); got != "Bearer dummy-stored" || r.read(original) != login("dummy-stored", 1) {
+	if got := r.sent()[0].Header.Get("Authorization"); got != "Bearer dummy-stored" || r.read(original) != stored("dummy-stored", 1) {
 		t.Errorf("sent %q; the user has %s", got, r.read(original))
 	}
 }

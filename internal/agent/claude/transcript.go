@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"strconv"
 	"time"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/agent/process"
 )
 
 // textDelta starts most lines of a long turn. They are only a sign of life, so they are not parsed.
@@ -17,7 +17,7 @@ const textDelta = `{"type":"stream_event","event":{"type":"content_block_delta"`
 // transcript is what the events of a turn have said so far.
 type transcript struct {
 	request agent.Request
-	watch   *watch
+	watch   *agent.Watch
 
 	started, billed bool
 	model           string
@@ -36,20 +36,16 @@ type transcript struct {
 	reply json.RawMessage
 }
 
-func newTranscript(request agent.Request, watch *watch, billed bool) *transcript {
+func newTranscript(request agent.Request, watch *agent.Watch, billed bool) *transcript {
 	return &transcript{request: request, watch: watch, billed: billed, responses: map[string]tokenCount{}, shellCalls: map[string]time.Duration{}}
 }
 
 func (t *transcript) read(line []byte) {
-	if !bytes.HasPrefix(line, []byte(textDelta)) {
-		var e event
-		// A field may have another type in events that are of no interest; the rest is still filled in.
-		err := json.Unmarshal(line, &e)
-		if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err == nil || mistyped {
-			t.note(&e)
-		}
+	var e event
+	if !bytes.HasPrefix(line, []byte(textDelta)) && process.Event(line, &e) {
+		t.note(&e)
 	}
-	t.watch.heard(t.expectedQuiet())
+	t.watch.Heard(t.expectedQuiet())
 }
 
 // expectedQuiet is how long the CLI has reason to print nothing.
@@ -100,7 +96,7 @@ func (t *transcript) noteSystem(e *event) {
 		// The CLI would go on without the server, and the agent without its tools.
 		for _, server := range e.MCPServers {
 			if server.Status == "failed" || server.Status == "needs-auth" {
-				t.watch.cancel(failure(agent.Misconfigured, "the MCP server %q did not start (%s); check its command or URL in config/agents.yaml", server.Name, server.Status))
+				t.watch.Stop(agent.Fail(agent.Misconfigured, "the MCP server %q did not start (%s); check its command or URL in config/agents.yaml", server.Name, server.Status))
 			}
 		}
 	case "api_retry":
@@ -111,7 +107,7 @@ func (t *transcript) noteSystem(e *event) {
 func (t *transcript) noteResponse(m message) {
 	t.retry, t.model = nil, cmp.Or(m.Model, t.model)
 	if t.reply == nil {
-		t.watch.expectMore()
+		t.watch.ExpectMore()
 	}
 	id := cmp.Or(m.ID, strconv.Itoa(len(t.responses)))
 	t.responses[id] = t.responses[id].atLeast(m.Usage)
@@ -122,16 +118,14 @@ func (t *transcript) noteResponse(m message) {
 		if block.Name == "Bash" {
 			t.shellCalls[block.ID] = block.shellTimeout()
 		}
-		if t.request.OnProgress != nil {
-			t.request.OnProgress(block.activity(), t.usage())
-		}
+		t.request.Progress(block.activity(), t.usage())
 	}
 }
 
 // noteResult keeps an earlier reply, since a second result need not repeat it.
 func (t *transcript) noteResult(e *event) {
 	if t.reply == nil {
-		t.watch.expectExit()
+		t.watch.ExpectExit()
 	}
 	t.last = e
 	switch {

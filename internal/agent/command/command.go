@@ -1,0 +1,160 @@
+// Package command plays roles with any program that reads one JSON job on its standard input and
+// prints its reply. docs/backends.md has the protocol.
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/agent/process"
+	"aiteam/internal/agent/reply"
+	"aiteam/internal/sandbox"
+	"aiteam/internal/text"
+)
+
+const (
+	name    = "the program"
+	version = 1
+	// keptOutput is several times the largest reply. A framework's chatter may come before that.
+	keptOutput = 4 << 20
+)
+
+// Backend is an [agent.Backend].
+type Backend struct {
+	// Env holds the KEY=value pairs that only the program gets, such as its API key.
+	Env []string
+}
+
+type job struct {
+	Version    int                        `json:"version"`
+	Role       string                     `json:"role"`
+	Duty       string                     `json:"duty"`
+	Story      string                     `json:"story"`
+	System     string                     `json:"system"`
+	Prompt     string                     `json:"prompt"`
+	Schema     json.RawMessage            `json:"schema"`
+	Tools      agent.Tools                `json:"tools"`
+	ContextDir string                     `json:"context_dir"`
+	Model      string                     `json:"model"`
+	Effort     string                     `json:"effort"`
+	Fallback   string                     `json:"fallback"`
+	Servers    map[string]agent.MCPServer `json:"mcp_servers,omitempty"`
+	MaxCost    float64                    `json:"max_cost_usd"`
+	Requests   int                        `json:"max_requests"`
+	Timeout    float64                    `json:"timeout_seconds"`
+}
+
+// report is what the program says of itself. It has a file of its own, so that a model's text,
+// passed on to the standard output, can never pause the team.
+type report struct {
+	Usage   agent.Usage    `json:"usage"`
+	Model   string         `json:"model"`
+	Failure *agent.Failure `json:"failure"`
+}
+
+// turn is a program under way.
+type turn struct {
+	agent.Request
+	watch      *agent.Watch
+	dir, file  string
+	stdout     []byte
+	usageSoFar agent.Usage
+}
+
+// Run takes one turn with request.Command.
+func (b *Backend) Run(ctx context.Context, session *sandbox.Session, request agent.Request) agent.Result {
+	input, err := json.Marshal(job{
+		Version: version, Role: request.Role, Duty: request.Duty, Story: request.Story,
+		System: request.System, Prompt: request.Prompt, Schema: request.Schema, Tools: request.Tools, ContextDir: request.ContextDir,
+		Model: request.Model, Effort: request.Effort, Fallback: request.Fallback, Servers: request.MCP,
+		MaxCost: request.MaxCost, Requests: request.MaxRequests, Timeout: request.Timeout.Seconds(),
+	})
+	if err != nil {
+		return agent.Failed(agent.Misconfigured, "write the job: %v", err)
+	}
+	t := &turn{Request: request, watch: agent.StartWatch(ctx, name, request), dir: session.TempDir(), file: "report-" + rand.Text() + ".json"}
+	defer t.watch.Close()
+	program := process.Program{Session: session, Name: name, Path: "/bin/sh", Env: append(slices.Clone(b.Env), "AITEAM_REPORT="+filepath.Join(t.dir, t.file))}
+	return t.result(program.Run(t.watch, process.Turn{
+		Request: request, Args: []string{"-c", request.Command}, Stdin: string(input) + "\n", Stdout: t.keep, Stderr: t.progress,
+	}))
+}
+
+func (t *turn) keep(line []byte) {
+	t.watch.Heard(0)
+	if t.stdout = append(t.stdout, line...); len(t.stdout) > 2*keptOutput {
+		t.stdout = bytes.Clone(t.stdout[len(t.stdout)-keptOutput:])
+	}
+}
+
+func (t *turn) progress(line []byte) {
+	t.watch.Heard(0)
+	// The report may be half written.
+	if report, err := t.report(); err == nil {
+		t.usageSoFar = report.Usage
+	}
+	if over := t.OverCost(t.usageSoFar); over != nil {
+		t.watch.Stop(over)
+	}
+	t.Progress(string(line), t.usageSoFar)
+}
+
+func (t *turn) report() (r report, err error) {
+	data, err := process.ReadFile(t.dir, t.file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, nil
+	}
+	r.Usage.Billed = true
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := cmp.Or(err, decoder.Decode(&r)); err != nil {
+		return report{}, err
+	}
+	u := &r.Usage
+	if u.Billed = u.Billed && u.Cost > 0; min(u.InputTokens, u.OutputTokens, u.CacheReadTokens, u.CacheWriteTokens) < 0 || u.Cost < 0 {
+		return report{}, errors.New("its usage is negative")
+	}
+	if r.Failure != nil && !slices.Contains(classes(), r.Failure.Class) {
+		return r, fmt.Errorf("the class %q is not one of %v", r.Failure.Class, classes())
+	}
+	return r, nil
+}
+
+// classes are the failures that a program may report.
+func classes() []agent.Class {
+	return []agent.Class{agent.UsageLimit, agent.NoLogin, agent.NoCredit, agent.Overloaded, agent.Unreachable, agent.Misconfigured,
+		agent.NoReply, agent.OverBudget, agent.TooLong, agent.Refused, agent.Crashed}
+}
+
+func (t *turn) result(end process.Ending) agent.Result {
+	report, err := t.report()
+	result := agent.Result{Usage: cmp.Or(report.Usage, t.usageSoFar), Model: text.Shorten(cmp.Or(report.Model, t.Model), 100)}
+	switch {
+	case end.Stopped != nil:
+		result.Failure = end.Stopped
+	case err != nil:
+		result.Failure = agent.Fail(agent.Misconfigured, "the program's report in $AITEAM_REPORT is not valid: %v", err)
+	case report.Failure != nil:
+		result.Failure = report.Failure
+		result.Failure.Detail = text.Shorten(cmp.Or(report.Failure.Detail, end.Stderr, "the program gave no detail"), agent.MaxDetail)
+	case end.Code != 0:
+		// The shell ends with these two when it cannot find or run a program.
+		result.Failure = end.Failure(name, end.Code != 126 && end.Code != 127)
+	default:
+		said := string(t.stdout)
+		if len(t.Schema) == 0 {
+			_ = json.Unmarshal(t.stdout, &said) // prose may come as it is, or as a JSON string
+		}
+		result.Reply, result.Failure = reply.Read(t.Schema, said)
+	}
+	return result
+}

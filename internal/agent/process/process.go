@@ -1,0 +1,111 @@
+// Package process runs the program of a backend in a sandbox's session, under a watch.
+package process
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"aiteam/internal/agent"
+	"aiteam/internal/sandbox"
+	"aiteam/internal/text"
+)
+
+const askTimeout = 30 * time.Second
+
+// Program is a backend's program, set up for one session.
+type Program struct {
+	Session *sandbox.Session
+	// Name is what messages call it.
+	Name, Path string
+	Env        []string
+}
+
+// Find returns the path of a CLI, or says how to install its npm package.
+func Find(environ []string, name, npmPackage string) (string, error) {
+	if program := sandbox.LookPath(environ, name); program != "" {
+		return program, nil
+	}
+	return "", fmt.Errorf("%s is not on PATH (%s); install it with `npm install -g %s`, or add its directory to PATH", name, sandbox.Lookup(environ, "PATH"), npmPackage)
+}
+
+// Proxies returns the proxy settings of environ. The sandbox drops one whose address holds a
+// login, but the model may lie behind it.
+func Proxies(environ []string) (env []string) {
+	for _, key := range []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"} {
+		if proxy := sandbox.Lookup(environ, key); proxy != "" {
+			env = append(env, key+"="+proxy)
+		}
+	}
+	return env
+}
+
+// Turn is one run of a program.
+type Turn struct {
+	Request agent.Request
+	Args    []string
+	Stdin   string
+	// Stdout and Stderr, which may be nil, hear each line. They may be called side by side.
+	Stdout, Stderr func(line []byte)
+}
+
+// Ending is how a program ended.
+type Ending struct {
+	Code int
+	// Stderr is the end of what it printed there, in one line.
+	Stderr string
+	// Stopped is why aiteam ended it, if it did.
+	Stopped *agent.Failure
+}
+
+// Run returns when the program and its descendants have ended.
+func (p *Program) Run(watch *agent.Watch, turn Turn) Ending {
+	env := append(slices.Clone(turn.Request.Env), "AITEAM_ROLE="+turn.Request.Role, "AITEAM_DUTY="+turn.Request.Duty)
+	if turn.Request.Story != "" {
+		env = append(env, "AITEAM_STORY="+turn.Request.Story)
+	}
+	stdout, stderr := &output{onLine: turn.Stdout}, &output{onLine: turn.Stderr}
+	cmd := p.command(watch.Context(), env, turn.Args)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(turn.Stdin), stdout, stderr
+	// On SIGINT claude still reports what the turn has cost; on SIGTERM it does not.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGINT) }
+	err := cmd.Run()
+	stdout.flush()
+	stderr.flush()
+
+	end := Ending{Code: cmd.ProcessState.ExitCode(), Stderr: text.Line(stderr.tail), Stopped: watch.Reason()}
+	if cmd.ProcessState == nil && end.Stopped == nil {
+		end.Stopped = agent.Fail(agent.Misconfigured, "start %s: %v", p.Name, err)
+	}
+	return end
+}
+
+// Failure explains an exit code other than 0. started says whether the program got as far as its turn.
+func (e Ending) Failure(name string, started bool) *agent.Failure {
+	if !started && e.Stderr != "" && 0 < e.Code && e.Code < 128 {
+		return agent.Fail(agent.Misconfigured, "%s did not start (exit code %d): %s", name, e.Code, e.Stderr)
+	}
+	return agent.Fail(agent.Crashed, "%s ended with exit code %d: %s", name, e.Code, cmp.Or(e.Stderr, "it gave no reason"))
+}
+
+// Ask runs the program for a short answer, such as its version.
+func (p *Program) Ask(ctx context.Context, args ...string) (stdout []byte, stderr string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	var said output
+	cmd := p.command(ctx, nil, args)
+	cmd.Stderr = &said
+	if stdout, err = cmd.Output(); err != nil {
+		err = fmt.Errorf("%s %s: %w: %s", p.Name, strings.Join(args, " "), err, text.Line(said.tail))
+	}
+	return stdout, said.tail, err
+}
+
+func (p *Program) command(ctx context.Context, env, args []string) *exec.Cmd {
+	return p.Session.Command(ctx, slices.Concat(p.Env, env), p.Path, args...)
+}
