@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,53 +11,74 @@ import (
 
 	"aiteam/internal/config"
 	"aiteam/internal/home"
+	"aiteam/internal/text"
 )
 
-// SortArgs puts the files and directories that args name into r.Paths. It returns the arguments that
-// hold the request: words, - for standard input, or the one file to read it from.
+// SortArgs tells a person's words from the paths that they name, and puts both into r. It returns
+// the arguments that stand for further text: - for standard input, a pipe, or a file to read it from.
 // h is the project's home.
-func (r *Request) SortArgs(args []string, h home.Home) (words []string, err error) {
+func (r *Request) SortArgs(args []string, h home.Home) (sources []string, err error) {
 	found := make([]string, len(args))
 	for i, arg := range args {
 		found[i] = r.locate(arg, h)
 	}
-	if len(args) == 1 && r.holdsRequest(args[0]) {
-		return args, nil
-	}
-	// Among other words a bare name, such as "tests", is a word.
 	onlyPaths := !slices.Contains(found, "")
 	inSentence := !r.Agent.Reviews() && len(args) > 1
+	var words []string
+	hasWords := false
 	for i, arg := range args {
 		switch {
+		case arg == "-" || r.isSource(arg, len(args) == 1):
+			sources = append(sources, arg)
+			continue
+		// Among other words a bare name, such as "tests", is a word.
 		case found[i] != "" && (onlyPaths || !inSentence || strings.ContainsAny(arg, "/.")):
-			r.Paths = append(r.Paths, found[i])
-		case arg == "-" || arg == "" || strings.ContainsFunc(arg, unicode.IsSpace) || inSentence:
-			words = append(words, arg)
+			if r.Paths = append(r.Paths, found[i]); !inSentence {
+				continue
+			}
+		case arg == "" || strings.ContainsFunc(arg, unicode.IsSpace) || inSentence:
+			hasWords = true
 		case r.Agent.Reviews():
 			return nil, config.Errorf("there is no file or directory %s; to review commits, pipe their diff: git diff main | aiteam ask review -", arg)
-		case regexp.MustCompile(`^[\pL\d_.~-]*(/[^:?]*|\.[a-zA-Z]\w{0,4})$`).MatchString(arg):
+		case regexp.MustCompile(`^[\pL\d_.~-]*(/[^:?]*|\.[a-zA-Z]\w*)$`).MatchString(arg):
 			return nil, config.Errorf("there is no file or directory %s; check its name, or say in a sentence what you want", arg)
 		default:
-			words = append(words, arg)
+			hasWords = true
 		}
+		words = append(words, arg)
 	}
-	if inSentence && len(words) > 0 && !slices.Contains(words, "-") {
-		return args, nil
+	if hasWords {
+		r.Words = strings.TrimSpace(strings.Join(words, " "))
 	}
-	return words, nil
+	if r.Words == "" && len(sources)+len(r.Paths) == 0 {
+		return nil, config.Errorf("the text is empty; give a sentence, a file, a directory, or - for standard input")
+	}
+	return sources, nil
 }
 
-// holdsRequest tells a document that says what to do, a diff or a pipe from a file to work on.
-func (r *Request) holdsRequest(name string) bool {
+// isSource tells a pipe, a diff to review, or a lone document that says what to do from a file to work on.
+func (r *Request) isSource(name string, alone bool) bool {
 	info, err := os.Stat(name)
-	if err != nil || info.IsDir() {
+	extension := strings.ToLower(filepath.Ext(name))
+	switch {
+	case err != nil || info.IsDir():
+		return false
+	case !info.Mode().IsRegular():
+		return true
+	case r.Agent.Reviews():
+		return extension == ".diff" || extension == ".patch" || startsAsDiff(name)
+	}
+	return alone && slices.Contains([]string{".md", ".markdown", ".txt", ".rst"}, extension)
+}
+
+func startsAsDiff(name string) bool {
+	file, err := os.Open(name)
+	if err != nil {
 		return false
 	}
-	extensions := []string{".md", ".markdown", ".txt", ".rst"}
-	if r.Agent.Reviews() {
-		extensions = []string{".diff", ".patch"}
-	}
-	return !info.Mode().IsRegular() || slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
+	defer file.Close()
+	start, _ := text.Read(name, io.LimitReader(file, binarySample))
+	return strings.HasPrefix(start, "diff --git ")
 }
 
 // locate returns the real path that an argument names, or "". In a home, the product's paths need

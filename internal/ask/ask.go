@@ -24,7 +24,8 @@ const maxInput = 400 << 10
 // Request is what a person asks.
 type Request struct {
 	Agent Agent
-	Text  string
+	// Words are what the person typed, and Text what they gave in a file or a pipe.
+	Words, Text string
 	// Paths are the files and directories that were named, with their links resolved.
 	Paths []string
 	// Dir is the current directory.
@@ -66,13 +67,19 @@ type asking struct {
 	// Refused is what the guards said of the last turn's work.
 	Refused string
 
-	errand *errand.Errand
-	answer *Answer
+	// started holds the repository that was made for a builder that had none.
+	started string
+	errand  *errand.Errand
+	answer  *Answer
 }
 
 // Run puts a request to its agent. Beside an error it returns whatever there is to keep.
 func Run(ctx context.Context, p *project.Project, r Request, progress project.Progress) (*Answer, error) {
 	answer := &Answer{Agent: r.Agent.Name, Role: r.Agent.Role}
+	// A review keeps a person's words apart from what they hand in, unless the words are all that there is.
+	if !r.Agent.Reviews() || r.Text == "" && len(r.Paths) == 0 {
+		r.Words, r.Text = "", strings.TrimSpace(r.Words+"\n\n"+r.Text)
+	}
 	if len(r.Text) > maxInput {
 		return answer, config.Errorf("the text has %d KiB, and an agent is given at most %d; ask about one part at a time", len(r.Text)>>10, maxInput>>10)
 	}
@@ -111,7 +118,7 @@ func (a *asking) Gate() string {
 
 // turn has the agent reply once, and puts that in the answer.
 func (a *asking) turn(ctx context.Context, template string, task errand.Task) (err error) {
-	task.Role, task.Duty = a.Agent.Role, config.Ask
+	task.Role, task.Duty, task.Equipped = a.Agent.Role, config.Ask, !task.Lenses
 	task.Template, task.Data, task.Tools = template, a, a.Agent.Tools
 	if task.Schema, err = duty.SchemaWith(a.Agent.fields...); err != nil {
 		return err

@@ -52,8 +52,8 @@ func (a *asking) build(ctx context.Context, site job.Site) (err error) {
 	err = a.buildAndMend(ctx, site, message)
 	change, keepErr := a.keep(context.WithoutCancel(ctx), site, message)
 	a.answer.Change = change
-	if own := e.Jobs.Repo; !a.HasCode && keepErr == nil && (change == nil || change.Branch == "") {
-		e.Jobs.Repo, keepErr = nil, os.RemoveAll(own.Dir())
+	if a.started != "" && keepErr == nil && (change == nil || change.Branch == "") {
+		e.Jobs.Repo, keepErr = nil, os.RemoveAll(a.started)
 	}
 	if err = errors.Join(err, keepErr); err != nil || change == nil || change.Branch == "" {
 		return err

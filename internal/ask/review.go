@@ -69,7 +69,7 @@ func (a *asking) takeDiff() (changed []string) {
 		return nil
 	}
 	// The last word of a header's line is its path, or as much of it as tells its kind.
-	header := regexp.MustCompile(`(?m)^(?:diff --\S+ .*?|--- |\+\+\+ )"?(?:[abciw]/)?([^\s"]+)"?(?:\t.*)?$`)
+	header := regexp.MustCompile(`(?m)^(?:diff --\S+|---|\+\+\+) (?:[^\t\n]* )?"?(?:[abciw]/)?([^\s"]+)"?(?:\t.*)?$`)
 	var kept strings.Builder
 	for i, start := range starts {
 		end := len(diff)

@@ -122,7 +122,8 @@ func (a *asking) startRepository(ctx context.Context) (*repo.Repo, error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(parent, fmt.Sprintf("run%d-", e.Run.ID))
+	a.started, err = os.MkdirTemp(parent, fmt.Sprintf("run%d-", e.Run.ID))
+	dir := filepath.Join(a.started, "repo")
 	for _, f := range a.Attached.files {
 		if err == nil {
 			err = durable.WriteFile(filepath.Join(dir, f.name), []byte(f.content), 0o644)
@@ -132,7 +133,7 @@ func (a *asking) startRepository(ctx context.Context) (*repo.Repo, error) {
 		return nil, err
 	}
 	return repo.Open(ctx, dir, repo.Options{Environ: options.Environ, UserName: options.UserName, UserEmail: options.UserEmail,
-		WorktreeDir: e.Home.Private("asked", filepath.Base(dir))})
+		WorktreeDir: filepath.Join(a.started, "worktrees")})
 }
 
 // sweep tidies up after requests that were killed, and keeps what their builders wrote. Its failures are only noted.

@@ -75,12 +75,19 @@ func (a *app) request(p *project.Project, args []string) (r ask.Request, err err
 		return r, err
 	}
 	r.Dir, r.InHome = string(here), named == p.Home
-	words, err := r.SortArgs(args[1:], p.Home)
-	if err == nil && len(words) > 0 {
-		r.Text, err = a.textOrFile(words)
+	sources, err := r.SortArgs(args[1:], p.Home)
+	if err != nil {
+		return r, err
 	}
-	if errors.Is(err, errEmptyText) && r.Agent.Reviews() {
-		err = config.Errorf("the diff is empty, so there is nothing to review; `git diff HEAD` includes staged changes, and `git diff main` committed ones")
+	for _, source := range sources {
+		content, err := a.textOrFile([]string{source})
+		if errors.Is(err, errEmptyText) && r.Agent.Reviews() {
+			err = config.Errorf("the diff is empty, so there is nothing to review; `git diff HEAD` includes staged changes, and `git diff main` committed ones")
+		}
+		if err != nil {
+			return r, err
+		}
+		r.Text += content + "\n"
 	}
-	return r, err
+	return r, nil
 }

@@ -37,6 +37,8 @@ type Task struct {
 	// Lenses has four agents review at once; see package lens. If some give no reply, Turn returns
 	// what the others found beside its error.
 	Lenses bool
+	// Equipped gives the role the MCP servers and the Docker that it has in a cycle.
+	Equipped bool
 }
 
 // Judged is a reply whose verdict belongs in the ledger. Any other usable reply is recorded as a pass.
@@ -147,7 +149,11 @@ func (e *Errand) prepare(ctx context.Context, task Task) (job.Turn, error) {
 	if task.MaxCost > 0 {
 		request.MaxCost = min(task.MaxCost, cmp.Or(request.MaxCost, task.MaxCost))
 	}
-	return job.Turn{Site: task.Site, Request: request, Files: prompt.Files, Checks: task.Checks, Lenses: task.Lenses}, err
+	role := e.Config.Roles[task.Role]
+	if task.Equipped {
+		request.MCP = e.Servers(role, config.Team{})
+	}
+	return job.Turn{Site: task.Site, Request: request, Files: prompt.Files, Checks: task.Checks, Lenses: task.Lenses, Docker: task.Equipped && role.Docker}, err
 }
 
 // Allows returns a *Paused if a cap or a limit keeps the backend from taking a turn now.

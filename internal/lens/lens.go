@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"aiteam/internal/agent"
 	"aiteam/templates"
@@ -41,7 +42,7 @@ type look struct {
 // Run takes the turn that request describes, whose reply must have the shape of a Review.
 // If a lens gives no reply the turn fails, and its Reply is then what the others found.
 func Run(ctx context.Context, request agent.Request, play Play) agent.Result {
-	t := &turn{request: request, play: play, usage: map[Lens]agent.Usage{}}
+	t := &turn{request: request, play: play, started: time.Now(), usage: map[Lens]agent.Usage{}}
 	var looks []*look
 	for _, lens := range All() {
 		looks = append(looks, &look{lens: lens})
@@ -60,6 +61,7 @@ func (l *look) replied() bool { return l.result.Failure == nil }
 type turn struct {
 	request agent.Request
 	play    Play
+	started time.Time
 
 	mu    sync.Mutex
 	usage map[Lens]agent.Usage
@@ -79,6 +81,9 @@ func (t *turn) try(l *look) {
 	request.Env = append(slices.Clone(request.Env), "AITEAM_LENS="+string(l.lens))
 	if request.MaxCost > 0 {
 		request.MaxCost = t.share() - before.Usage.Cost
+	}
+	if request.Timeout > 0 {
+		request.Timeout = max(request.Timeout-time.Since(t.started), time.Millisecond)
 	}
 	if request.OnProgress != nil {
 		request.OnProgress = func(activity string, soFar agent.Usage) { t.report(l.lens, activity, sum(before.Usage, soFar)) }
