@@ -3,6 +3,7 @@
 package compare
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -81,4 +82,26 @@ func newHome(t *testing.T) *project.Project {
 	p := must(project.Open(h, system))
 	t.Cleanup(func() { check(p.Close()) })
 	return p
+}
+
+// copyist builds minimal-api by copying the reference, through the sed program in its argument.
+const copyist = `
+case $AITEAM_DUTY in
+build) cp -R %[1]s/common/. .; sed "$1" %[1]s/minimal-api/app.py > app.py ;;
+plan) [ -e app.py ] || plan=', "stories": [{"title": "All of it"}], "checks": {"test": "true"}' ;;
+esac
+echo '{"verdict": "pass", "summary": "All is well."'"$plan}"
+`
+
+func TestRealAGoodBackendWinsAnExampleAgainstAFaultyOne(t *testing.T) {
+	p, agent, reference := newHome(t), filepath.Join(t.TempDir(), "agent.sh"), must(filepath.Abs("testdata/reference"))
+	check(os.WriteFile(agent, fmt.Appendf(nil, copyist, reference), 0o644))
+	check(os.WriteFile(p.Home.Config("project.yaml"), fmt.Appendf(nil, "sandbox: {read: %q}\n", reference), 0o644))
+	faulty, good := "command:sh "+agent+" s/Hello/Hi/ @prototype", "command:sh "+agent+" s/Hello/Hello/ @prototype"
+	comparison := must(Prepare(p, Options{Scenario: "../../examples/minimal-api", Backends: []string{faulty, good}, Runs: runsToWin, MaxTurns: DefaultMaxTurns}))
+	defer comparison.Close()
+	must(comparison.Run(t.Context(), unheard{}))
+	if r := must(Results(p))[0]; r.Winner != good || r.State != Complete || !strings.Contains(r.Contestants[0].Runs[0].Reason, "probe 2 of 12 failed") {
+		t.Error(r.Document().Text(false))
+	}
 }
