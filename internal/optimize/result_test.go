@@ -1,0 +1,53 @@
+package optimize
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func measured(n int, outcome Outcome, value float64, best ...float64) Row {
+	return Row{Experiment: n, Outcome: outcome, Measurement: &Measurement{Value: value, BestRuns: best}}
+}
+
+func TestTheWholeGainLeavesOutDrift(t *testing.T) {
+	// The machine became twice as fast after the baseline.
+	l := Loop{history: history{measured(0, Baseline, 200), measured(1, Kept, 90, 100), measured(2, Kept, 45, 90)}}
+	if r := l.result(progress{}); r.Best != 45 || math.Abs(*r.Gain-0.55) > 1e-9 {
+		t.Errorf("got %v and a gain of %v", r.Best, *r.Gain)
+	}
+	for _, from := range []float64{0, -1} {
+		l.history = history{measured(0, Baseline, from), measured(1, Kept, 3, from)}
+		if r := l.result(progress{}); r.Gain != nil {
+			t.Errorf("from %v to 3 is a gain of %v", from, *r.Gain)
+		}
+	}
+}
+
+func TestThePlot(t *testing.T) {
+	rows := []Row{measured(0, Baseline, 6), measured(1, Kept, 2), measured(2, Worse, 900), {Experiment: 3}, measured(4, Worse, 4), measured(5, Kept, 0)}
+	want := `9 │    ↑
+  │
+  │
+  │●··
+  │
+  │        ×
+  │
+  │  ●········
+  │
+0 │          ●
+  └───────────
+   0         5
+   ● baseline or kept   × dropped   · best so far`
+	if diff := cmp.Diff(want, strings.Join(plot(rows, 15), "\n")); diff != "" {
+		t.Error(diff)
+	}
+	for len(rows) < 500 {
+		rows = append(rows, measured(len(rows), TooSmall, 0))
+	}
+	if line := []rune(plot(rows, 60)[plotHeight]); len(line) != 59 {
+		t.Errorf("500 rows take %d of 60 columns", len(line))
+	}
+}
