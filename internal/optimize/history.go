@@ -119,7 +119,7 @@ func readHistory(path string) (h history, err error) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
-		if json.Unmarshal(line, &row) != nil || row.Outcome == "" || row.isBest() && row.Measurement == nil {
+		if json.Unmarshal(line, &row) != nil || row.Outcome == "" || row.isBest() && (row.Measurement == nil || len(row.Runs) == 0) {
 			return nil, fmt.Errorf("line %d of %s is damaged; delete that line", i+1, path)
 		}
 		h = append(h, row)

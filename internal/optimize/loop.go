@@ -9,6 +9,7 @@ import (
 
 	"aiteam/internal/errand"
 	"aiteam/internal/project"
+	"aiteam/internal/report"
 	"aiteam/internal/state"
 	"aiteam/internal/text"
 )
@@ -71,12 +72,15 @@ func (l *Loop) Ceiling() (string, error) {
 	if p.stop != "" || err != nil {
 		return "", err
 	}
+	if p.experiments >= l.MaxExperiments {
+		return "Only the baseline is measured, which costs no turn.", nil
+	}
 	ceiling := fmt.Sprintf("To %s %s: at most %s and $%.2f at list prices", l.metric.Direction, l.metric.Name,
-		text.Count(max(l.MaxExperiments-p.experiments, 0), "experiment"), max(l.Budget-p.spend.dollars(), 0))
+		text.Count(l.MaxExperiments-p.experiments, "experiment"), max(l.Budget-p.spend.dollars(), 0))
 	if p.spend.Turns > 0 {
 		ceiling += fmt.Sprintf(", after %s and $%.2f so far", text.Count(p.experiments, "experiment"), p.spend.dollars())
 	}
-	return fmt.Sprintf("%s. Each runs the evaluation up to %d times, for at most %s a time.", ceiling, 2*lastLook, l.timeout()), nil
+	return fmt.Sprintf("%s. An experiment runs the evaluation up to %d times, for at most %s each.", ceiling, 2*lastLook, report.Lasting(l.timeout().Seconds())), nil
 }
 
 func (l *Loop) timeout() time.Duration {
@@ -91,12 +95,12 @@ type run struct {
 
 // Run takes experiments until there is a reason to stop. It has a result as soon as there is a
 // baseline, also beside an error.
-func (l *Loop) Run(ctx context.Context, report project.Progress) (*Result, error) {
+func (l *Loop) Run(ctx context.Context, shown project.Progress) (*Result, error) {
 	var pause *errand.Paused
 	p, err := l.progress()
 	if err == nil && p.stop == "" {
 		title := fmt.Sprintf("%s %s in %s", l.metric.Direction, l.metric.Name, l.clone.Lender().Top)
-		err = errand.Do(ctx, l.project, "optimize", title, report, func(ctx context.Context, e *errand.Errand) error {
+		err = errand.Do(ctx, l.project, "optimize", title, shown, func(ctx context.Context, e *errand.Errand) error {
 			// With one name for all runs, the checkout of a run that was killed is used again.
 			e.Jobs.Repo, e.Jobs.CheckSite, e.Jobs.Checks.Timeout = l.clone, l.site().Name+"-check", l.timeout()
 			err := run{l, e}.experiments(ctx)

@@ -117,7 +117,7 @@ func (r run) baseline(ctx context.Context) (Row, error) {
 // compare runs a row's commit in turns with the best so far, until its outcome is clear.
 func (r run) compare(ctx context.Context, row *Row) error {
 	baseline := r.history.last(Baseline)
-	c := comparison{direction: r.metric.Direction, exact: baseline.Noise == 0}
+	c := comparison{direction: r.metric.Direction, exact: constant(baseline.Runs)}
 	err := r.step(measureStep, row, NotMeasured, func() (string, error) {
 		for c.outcome() == "" {
 			r.errand.Progress.Working(string(measureStep), fmt.Sprint("run ", len(c.change)+len(c.best)+1))

@@ -60,7 +60,7 @@ func (c comparison) outcome() Outcome {
 	switch {
 	case -gain > noise:
 		return Worse
-	case enough && gain > noise && (pairs > firstLook || c.exact && noise == 0):
+	case enough && gain > noise && (pairs > firstLook || c.exact && constant(c.change) && constant(c.best)):
 		return Kept
 	case enough && pairs < lastLook:
 		return ""
@@ -69,6 +69,8 @@ func (c comparison) outcome() Outcome {
 	}
 	return WithinNoise
 }
+
+func constant(values []float64) bool { return slices.Min(values) == slices.Max(values) }
 
 func median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))

@@ -74,7 +74,7 @@ func Open(ctx context.Context, p *project.Project, o Options) (l *Loop, err erro
 	}
 	lender := l.clone.Lender()
 	l.dir, l.key = lender.Inside, text.Digest(lender.GitDir, string(o.Branch))
-	l.log = p.Home.Logs("optimize", text.Head(url.PathEscape(filepath.Base(filepath.Dir(lender.GitDir))), 100)+"-"+l.key, "experiments.jsonl")
+	l.log = p.Home.Private("optimize", text.Head(url.PathEscape(filepath.Base(filepath.Dir(lender.GitDir))), 100)+"-"+l.key, "experiments.jsonl")
 	if err := l.readInputs(); err != nil {
 		return nil, err
 	}

@@ -21,12 +21,13 @@ type Result struct {
 	Stopped Stop   `json:"stopped"`
 	Reason  string `json:"reason,omitempty"`
 	// Baseline and Best were measured at different times. Gain is made of side-by-side runs alone: it
-	// is the share of the baseline that the kept changes won, or nil if the metric met or crossed zero.
+	// is the share of the baseline that the kept changes won, or nil if the metric left or crossed zero.
 	Baseline float64  `json:"baseline"`
 	Best     float64  `json:"best"`
 	Gain     *float64 `json:"gain"`
 	Kept     int      `json:"kept"`
-	// Branch is the user's, and exists once a change has been kept. Commit is the best.
+	// Branch exists in the user's Repository once a change has been kept. Commit is the best.
+	Repository  string      `json:"repository"`
 	Branch      repo.Branch `json:"branch"`
 	Commit      repo.Commit `json:"commit"`
 	Spend       Spend       `json:"spend"`
@@ -38,19 +39,24 @@ func (l *Loop) result(p progress) *Result {
 	series := l.history.of(l.series)
 	r := &Result{
 		Metric: l.metric, Stopped: p.stop, Baseline: series.last(Baseline).Value, Best: series.best().Value,
-		Branch: l.Branch, Commit: l.start, Spend: p.spend, Log: l.log, Experiments: series,
+		Repository: l.clone.Lender().Top, Branch: l.Branch, Commit: l.start, Spend: p.spend, Log: l.log, Experiments: series,
 	}
+	r.Kept, r.Gain = series.gains()
+	return r
+}
+
+func (h history) gains() (kept int, together *float64) {
 	ratio, hasRatio := 1.0, true
-	for _, row := range series {
+	for _, row := range h {
 		if row.Outcome == Kept {
 			step := row.Value / row.against()
-			r.Kept, ratio, hasRatio = r.Kept+1, ratio*step, hasRatio && step >= 0
+			kept, ratio, hasRatio = kept+1, ratio*step, hasRatio && step >= 0
 		}
 	}
 	if gain := math.Abs(ratio - 1); hasRatio && gain < largestValue {
-		r.Gain = &gain
+		return kept, &gain
 	}
-	return r
+	return kept, nil
 }
 
 // Document is the result for people, on a terminal of that width, or 0.
@@ -68,15 +74,15 @@ func (r *Result) Document(width int) *report.Document {
 		}
 	}
 	experiments, _ := history(r.Experiments).totals()
-	if r.Kept == 0 {
+	if r.Kept == 0 && experiments > 0 {
 		d.Paragraph("Nothing was kept of %s; %s stays at %s.", text.Count(experiments, "experiment"), r.Metric.Name, figure(r.Baseline))
-	} else {
+	} else if r.Kept > 0 {
 		gain := ""
 		if r.Gain != nil {
 			gain = fmt.Sprintf(", %s better in side-by-side runs", percent(*r.Gain))
 		}
 		d.Paragraph("Kept %d of %s: %s → %s%s.", r.Kept, text.Count(experiments, "experiment"), figure(r.Baseline), figure(r.Best), gain)
-		d.Paragraph("Read it with `git log -p ..%s`, and take it with `git merge %[1]s`.", text.ShellWord(string(r.Branch)))
+		d.Paragraph("In %s, read it with `git log -p ..%s`, and take it with `git merge %[2]s`.", r.Repository, text.ShellWord(string(r.Branch)))
 	}
 	if why := r.why(); why != "" {
 		d.Paragraph("%s", why)

@@ -14,14 +14,13 @@ func measured(n int, outcome Outcome, value float64, best ...float64) Row {
 
 func TestTheWholeGainLeavesOutDrift(t *testing.T) {
 	// The machine became twice as fast after the baseline.
-	l := Loop{history: history{measured(0, Baseline, 200), measured(1, Kept, 90, 100), measured(2, Kept, 45, 90)}}
-	if r := l.result(progress{}); r.Best != 45 || math.Abs(*r.Gain-0.55) > 1e-9 {
-		t.Errorf("got %v and a gain of %v", r.Best, *r.Gain)
+	h := history{measured(0, Baseline, 200), measured(1, Kept, 90, 100), measured(2, Worse, 99, 90), measured(3, Kept, 45, 90)}
+	if kept, gain := h.gains(); kept != 2 || math.Abs(*gain-0.55) > 1e-9 {
+		t.Errorf("got %d changes and a gain of %v", kept, *gain)
 	}
 	for _, from := range []float64{0, -1} {
-		l.history = history{measured(0, Baseline, from), measured(1, Kept, 3, from)}
-		if r := l.result(progress{}); r.Gain != nil {
-			t.Errorf("from %v to 3 is a gain of %v", from, *r.Gain)
+		if _, gain := (history{measured(1, Kept, 3, from)}).gains(); gain != nil {
+			t.Errorf("from %v to 3 is a gain of %v", from, *gain)
 		}
 	}
 }
