@@ -85,19 +85,19 @@ func Turn[R any](ctx context.Context, e *Errand, task Task, read func(R) (summar
 		if err := cmp.Or(e.conclude(line, record), ctx.Err(), err); err != nil || record.Verdict != state.NoVerdict {
 			return reply, err
 		}
+		spent := task.MaxCost > 0 && result.Usage.Cost >= task.MaxCost
+		task.MaxCost = max(task.MaxCost-result.Usage.Cost, 0)
 		switch wait := pause.Until.Sub(e.Clock.Now()); {
-		case pause.Kind == state.Outage && wait <= dispatch.ShortOutage:
+		case pause.Kind == state.Outage && wait <= dispatch.ShortOutage && !spent:
 			if outages++; e.Clock.Sleep(ctx, wait) != nil {
 				return reply, ctx.Err()
 			}
 		case excused:
 			return reply, e.paused(pause)
-		case attempts+1 >= e.Config.Limits.Attempts || task.MaxCost > 0 && result.Usage.Cost >= task.MaxCost:
+		case attempts+1 >= e.Config.Limits.Attempts || spent:
 			return reply, fmt.Errorf("%s gave %w in %s. Last: %s", task.Role, ErrNoReply, text.Count(attempts+1, "turn"), record.Summary)
 		default:
-			if attempts, task.Retry = attempts+1, record.Summary; task.MaxCost > 0 {
-				task.MaxCost -= result.Usage.Cost
-			}
+			attempts, task.Retry = attempts+1, record.Summary
 		}
 	}
 }
