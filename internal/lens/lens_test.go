@@ -46,6 +46,18 @@ func play(t *testing.T, request agent.Request, script map[Lens][]agent.Result) (
 	return result, review, budgets
 }
 
+func TestTheDeepestCauseOfAFailureIsKept(t *testing.T) {
+	_, review, _ := play(t, agent.Request{}, map[Lens][]agent.Result{
+		Correctness: {reply(`"verdict":"fail","cause":"code"`)},
+		Security:    {reply(`"verdict":"fail","cause":"plan"`)},
+		Performance: {reply(`"verdict":"fail"`)},
+		Style:       {reply(`"verdict":"fail","cause":"spec"`)},
+	})
+	if review.Cause != "plan" {
+		t.Errorf("the cause is %q, want plan", review.Cause)
+	}
+}
+
 func TestVerdict(t *testing.T) {
 	high := `"findings":[{"severity":"high","text":"Broken"}]`
 	for name, c := range map[string]struct {

@@ -23,6 +23,8 @@ type Review struct {
 	Findings []Finding `json:"findings"`
 	Waivers  []waiver  `json:"waivers,omitempty"`
 	Messages []message `json:"messages,omitempty"`
+	// Cause is asked for in the work on a spec. That of all four is the deepest for which a lens failed it.
+	Cause string `json:"cause,omitempty"`
 }
 
 type waiver struct {
@@ -80,6 +82,10 @@ func merge(looks []*look) Review {
 		}
 		summaries = append(summaries, fmt.Sprintf("%s: %s", l.lens, text.Line(l.review.Summary)))
 		merged.Findings = append(merged.Findings, l.review.Findings...)
+		deeper := []string{"plan", "spec"}
+		if slices.ContainsFunc(l.review.Findings, Finding.Severe) && slices.Index(deeper, l.review.Cause) > slices.Index(deeper, merged.Cause) {
+			merged.Cause = l.review.Cause
+		}
 		merged.Waivers = append(merged.Waivers, l.review.Waivers...)
 		for _, m := range l.review.Messages {
 			if !slices.Contains(merged.Messages, m) {
