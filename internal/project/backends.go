@@ -8,6 +8,7 @@ import (
 
 	"aiteam/internal/agent"
 	"aiteam/internal/agent/claude"
+	"aiteam/internal/agent/codex"
 	"aiteam/internal/agent/command"
 	"aiteam/internal/agent/openai"
 	"aiteam/internal/config"
@@ -17,6 +18,11 @@ import (
 // Claude returns the default backend.
 func (p *Project) Claude() *claude.Backend {
 	return &claude.Backend{Environ: p.Environ, Secrets: p.Config.Env.File}
+}
+
+// Codex returns the backend for the Codex CLI. Only a key in config/.env is billed.
+func (p *Project) Codex() *codex.Backend {
+	return &codex.Backend{Environ: p.Environ, Key: p.Config.Env.File[codex.KeyName], BaseURL: p.Config.Env.Get(codex.BaseURLName)}
 }
 
 // OpenAI returns the backend for OpenAI-compatible servers.
@@ -30,7 +36,7 @@ func (p *Project) backend() agent.Backend {
 	if p.Backend != nil {
 		return p.Backend
 	}
-	return byName{config.Claude: p.Claude(), config.OpenAI: p.OpenAI(), config.Command: &command.Backend{Env: p.Config.Env.ForCommand()}}
+	return byName{config.Claude: p.Claude(), config.Codex: p.Codex(), config.OpenAI: p.OpenAI(), config.Command: &command.Backend{Env: p.Config.Env.ForCommand()}}
 }
 
 // byName hands each turn to the backend that its request names.
@@ -50,6 +56,8 @@ func (p *Project) FindBackends(models ...config.Model) (err error) {
 		case p.Backend != nil:
 		case model.Backend == config.Claude:
 			_, err = p.Claude().Find()
+		case model.Backend == config.Codex:
+			_, err = p.Codex().Find()
 		case model.Backend == config.OpenAI:
 			err = p.OpenAI().Check(model.Name)
 		case model.Backend == config.Command:

@@ -121,6 +121,12 @@ func (s *Session) Home() string { return s.private.home() }
 // TempDir returns the private TMPDIR.
 func (s *Session) TempDir() string { return s.tmp }
 
+// Environ returns the environment that every command gets.
+func (s *Session) Environ() []string { return slices.Concat(goWorkspace(s.dir), s.env) }
+
+// IsConfined is false when the sandbox is off.
+func (s *Session) IsConfined() bool { return s.ruleset != nil }
+
 // Command prepares a command that runs in Dir, with the built environment plus env.
 //
 // The caller may set cmd.Cancel to send SIGINT, which is passed on in place of SIGTERM.
@@ -140,7 +146,7 @@ func (s *Session) Command(ctx context.Context, env []string, name string, args .
 	}
 	cmd.Args = append([]string{supervisorName, mode, name}, args...)
 	cmd.Dir = s.dir
-	cmd.Env = slices.Concat(goWorkspace(s.dir), s.env, env)
+	cmd.Env = append(s.Environ(), env...)
 	// In a session of its own, the supervisor outlives a kill of aiteam's process group, and
 	// nothing below it has the user's terminal.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

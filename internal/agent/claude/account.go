@@ -19,7 +19,7 @@ func (b *Backend) Account(ctx context.Context, session *sandbox.Session) (agent.
 	}
 	defer cli.config.Close()
 
-	version, _, err := cli.Ask(ctx, "--version")
+	version, err := cli.Ask(ctx, "--version")
 	if err != nil {
 		return agent.Account{}, err
 	}
@@ -27,7 +27,7 @@ func (b *Backend) Account(ctx context.Context, session *sandbox.Session) (agent.
 	account.Version, _, _ = strings.Cut(text.Line(string(version)), " ")
 
 	// Being logged out is an answer too, though it comes with exit code 1.
-	answer, _, err := cli.Ask(ctx, "auth", "status")
+	answer, err := cli.Ask(ctx, "auth", "status")
 	var status struct {
 		LoggedIn   bool   `json:"loggedIn"`
 		AuthMethod string `json:"authMethod"`

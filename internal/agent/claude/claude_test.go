@@ -2,18 +2,16 @@ package claude
 
 import (
 	"context"
-	"encoding/json"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/agent/agenttest"
 	"aiteam/internal/sandbox"
 )
 
@@ -30,103 +28,40 @@ func TestMain(m *testing.M) {
 }
 
 const (
-	schema    = `{"type":"object","properties":{"verdict":{"type":"string"}},"required":["verdict"]}`
-	passed    = `{"verdict":"pass"}`
+	schema    = agenttest.Schema
+	passed    = agenttest.Passed
 	succeeded = `{"type":"result","structured_output":` + passed + `}`
 	// succeed is the least that a stand-in has to do.
 	succeed = "\necho '" + succeeded + "'\n"
 )
 
-// rig is a made-up user with an aiteam home.
 type rig struct {
-	*testing.T
-	user, home, worktree string
-	backend              Backend
-	request              agent.Request
+	*agenttest.Rig
+	backend Backend
 }
 
-func newRig(t *testing.T) *rig {
-	t.Helper()
-	r := &rig{T: t, user: t.TempDir()}
-	r.home = filepath.Join(r.user, "my team")
-	r.worktree = filepath.Join(r.home, ".aiteam/worktrees/x")
-	r.must(os.MkdirAll(r.worktree, 0o755))
-	r.backend = Backend{Environ: []string{"HOME=" + r.user, "PATH=" + r.user + "/bin:/usr/bin:/bin"}, Secrets: map[string]string{}}
-	r.request = agent.Request{Role: "dev1", Duty: "build", System: "You build.", Prompt: "Build it.", Schema: json.RawMessage(schema), Timeout: time.Minute}
+func newRig(t *testing.T) *rig { return withBackend(agenttest.NewRig(t)) }
+
+func withBackend(base *agenttest.Rig) *rig {
+	r := &rig{Rig: base, backend: Backend{Environ: base.Environ, Secrets: map[string]string{}}}
+	r.Backend = &r.backend
 	return r
-}
-
-func (r *rig) must(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) write(path, content string) string {
-	r.Helper()
-	r.must(os.MkdirAll(filepath.Dir(path), 0o755))
-	// A fork in another test would hold the file open, and the kernel runs no file that is being written.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	r.must(os.WriteFile(path, []byte(content), 0o644))
-	return path
-}
-
-func (r *rig) read(path string) string {
-	r.Helper()
-	data, err := os.ReadFile(path)
-	r.must(err)
-	return string(data)
 }
 
 // standIn installs a shell script as claude.
 func (r *rig) standIn(script string) *rig {
-	r.Helper()
-	r.must(os.Chmod(r.write(r.user+"/bin/claude", "#!/bin/sh\n"+script), 0o755))
+	r.Install("claude", script)
 	return r
-}
-
-func (r *rig) sandbox() *sandbox.Sandbox {
-	return &sandbox.Sandbox{Off: sandbox.Available() != nil, Environ: r.backend.Environ, Hidden: []string{r.home}, ScratchDir: r.home + "/.aiteam/scratch"}
-}
-
-func (r *rig) session() *sandbox.Session {
-	r.Helper()
-	session, err := r.sandbox().Open(sandbox.Place{Dir: r.worktree, Writable: true, Read: []string{r.request.ContextDir}})
-	r.must(err)
-	r.Cleanup(func() { r.must(session.Close()) })
-	return session
-}
-
-func (r *rig) run() agent.Result { return r.backend.Run(r.Context(), r.session(), r.request) }
-
-func (r *rig) passes() agent.Result {
-	r.Helper()
-	result := r.run()
-	if result.Failure != nil || string(result.Reply) != passed {
-		r.Fatalf("reply %s, failure %v", result.Reply, result.Failure)
-	}
-	return result
-}
-
-func (r *rig) fails(want agent.Class) agent.Result {
-	r.Helper()
-	result := r.run()
-	if result.Failure == nil || result.Failure.Class != want || result.Reply != nil {
-		r.Fatalf("reply %s, failure %v, want %s", result.Reply, result.Failure, want)
-	}
-	return result
 }
 
 func TestTheCall(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).standIn(`printf '%s\n' "$@" >args; env >env; cat >prompt` + succeed)
-	r.request.Model, r.request.Effort, r.request.Fallback = "opus", "high", "sonnet"
-	r.request.MaxCost, r.request.MaxRequests, r.request.Prompt = 2.5, 300, " /clear the cache"
-	r.request.MCP = map[string]agent.MCPServer{"my.db": {Command: "db", Env: map[string]string{"DB_TOKEN": "dummy"}}}
-	r.passes()
-	args, env := strings.ReplaceAll(r.read(r.worktree+"/args"), "\n", " "), r.read(r.worktree+"/env")
+	r.Request.Model, r.Request.Effort, r.Request.Fallback = "opus", "high", "sonnet"
+	r.Request.MaxCost, r.Request.MaxRequests, r.Request.Prompt = 2.5, 300, " /clear the cache"
+	r.Request.MCP = map[string]agent.MCPServer{"my.db": {Command: "db", Env: map[string]string{"DB_TOKEN": "dummy"}}}
+	r.Passes()
+	args, env := strings.ReplaceAll(r.Read(r.Worktree+"/args"), "\n", " "), r.Read(r.Worktree+"/env")
 	for _, want := range []string{"--model opus", "--effort high", "--fallback-model sonnet", "--max-budget-usd 2.5", "--max-turns 300",
 		"--json-schema " + schema, "--setting-sources  --strict-mcp-config", "--allowedTools mcp__my_db"} {
 		if !strings.Contains(args, want) {
@@ -136,7 +71,7 @@ func TestTheCall(t *testing.T) {
 	if strings.Contains(args+env, "dummy") || strings.Contains(env, "AITEAM_STORY") || !strings.Contains(env, "AITEAM_ROLE=dev1") || !strings.Contains(env, "AITEAM_DUTY=build") {
 		t.Errorf("arguments %s\nenvironment %s", args, env)
 	}
-	if prompt := r.read(r.worktree + "/prompt"); prompt != "Your task:\n\n /clear the cache" {
+	if prompt := r.Read(r.Worktree + "/prompt"); prompt != "Your task:\n\n /clear the cache" {
 		t.Errorf("prompt %q", prompt)
 	}
 }
@@ -159,10 +94,11 @@ func TestExactlyOneCredentialPasses(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t).standIn(`{ env; grep -r "" "$HOME"; } | grep dummy | sort >seen` + succeed)
-			r.write(r.user+"/.claude/"+loginFile, stored("dummy-stored", 1))
-			r.backend.Environ, r.backend.Secrets = append(r.backend.Environ, c.environ...), c.secrets
-			billed := r.passes().Usage.Billed
-			if seen := strings.Fields(r.read(r.worktree + "/seen")); !slices.Equal(seen, c.want) || billed != c.billed {
+			r.Write(r.User+"/.claude/"+loginFile, stored("dummy-stored", 1))
+			r.Environ = append(r.Environ, c.environ...)
+			r.backend.Environ, r.backend.Secrets = r.Environ, c.secrets
+			billed := r.Passes().Usage.Billed
+			if seen := strings.Fields(r.Read(r.Worktree + "/seen")); !slices.Equal(seen, c.want) || billed != c.billed {
 				t.Errorf("the agent saw %q; billed: %t", seen, billed)
 			}
 		})
@@ -172,8 +108,8 @@ func TestExactlyOneCredentialPasses(t *testing.T) {
 func TestAMissingCLIIsNamed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.backend.Environ = []string{"PATH=" + r.user}
-	if detail := r.fails(agent.Misconfigured).Failure.Detail; !strings.Contains(detail, "npm install") {
+	r.backend.Environ = []string{"PATH=" + r.User}
+	if detail := r.Fails(agent.Misconfigured).Failure.Detail; !strings.Contains(detail, "npm install") {
 		t.Error(detail)
 	}
 }
@@ -181,22 +117,15 @@ func TestAMissingCLIIsNamed(t *testing.T) {
 func TestAPromptPastTheLimitIsRefused(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).standIn(succeed)
-	r.request.Prompt = strings.Repeat("x", maxPromptBytes+1)
-	r.fails(agent.TooLong)
+	r.Request.Prompt = strings.Repeat("x", maxPromptBytes+1)
+	r.Fails(agent.TooLong)
 }
 
 func TestAResultIsUsedThoughTheCLINeverExits(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).standIn(succeed + "exec sleep 600")
-	r.request.Timeout = 0
-	r.passes()
-}
-
-func TestSilenceEndsATurn(t *testing.T) {
-	t.Parallel()
-	r := newRig(t).standIn("exec sleep 600")
-	r.request.SilenceTimeout = 50 * time.Millisecond
-	r.fails(agent.Silent)
+	r.Request.Timeout = 0
+	r.Passes()
 }
 
 func TestARunningShellCommandIsNotSilence(t *testing.T) {
@@ -214,8 +143,8 @@ func TestARunningShellCommandIsNotSilence(t *testing.T) {
 func TestATimeoutEndsATalkativeTurn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).standIn(`while :; do echo '{"type":"system"}'; done`)
-	r.request.Timeout = 50 * time.Millisecond
-	r.fails(agent.TimedOut)
+	r.Request.Timeout = 50 * time.Millisecond
+	r.Fails(agent.TimedOut)
 }
 
 func TestAnInterruptedTurnStillCounts(t *testing.T) {
@@ -229,9 +158,9 @@ exec sleep 600`)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var activity string
-	r.request.OnProgress = func(line string, _ agent.Usage) { activity = line; cancel() }
+	r.Request.OnProgress = func(line string, _ agent.Usage) { activity = line; cancel() }
 	want := agent.Result{Failure: agent.Fail(agent.Interrupted, "context canceled"), Model: "m", Usage: agent.Usage{InputTokens: 15, OutputTokens: 2, CacheReadTokens: 7}}
-	if diff := cmp.Diff(want, r.backend.Run(ctx, r.session(), r.request)); diff != "" || activity != "Bash go test" {
+	if diff := cmp.Diff(want, r.backend.Run(ctx, r.Session(), r.Request)); diff != "" || activity != "Bash go test" {
 		t.Errorf("activity %q\n%s", activity, diff)
 	}
 }
@@ -240,7 +169,7 @@ func TestLongLinesAndNoiseAreSurvived(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).standIn(`echo not JSON; head -c 70000000 /dev/zero; echo
 		printf '{"type":"result","result":"'; head -c 2000000 /dev/zero | tr '\0' x; printf '","structured_output":` + passed + `}'`)
-	r.passes()
+	r.Passes()
 }
 
 func TestAccount(t *testing.T) {
@@ -253,7 +182,7 @@ func TestAccount(t *testing.T) {
 		"dummy": {Version: "2.1.0", LoggedIn: true, Method: "an API key, billed by the token", Billed: true},
 	} {
 		r.backend.Secrets["ANTHROPIC_API_KEY"] = key
-		if got, err := r.backend.Account(t.Context(), r.session()); got != want || err != nil {
+		if got, err := r.backend.Account(t.Context(), r.Session()); got != want || err != nil {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	}

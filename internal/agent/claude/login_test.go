@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/agent/agenttest"
 	"aiteam/internal/agent/login"
 	"aiteam/internal/durable"
 	"aiteam/internal/sandbox"
@@ -35,7 +36,7 @@ func (r *rig) loggedIn(script string) string {
 		r.Skip("the login is in the keychain")
 	}
 	r.standIn(`f="$CLAUDE_CONFIG_DIR/.credentials.json"; cat "$f" >seen; ` + script + succeed)
-	return r.write(r.user+"/.claude/"+loginFile, withServerToken(stored("old", 2)))
+	return r.Write(r.User+"/.claude/"+loginFile, withServerToken(stored("old", 2)))
 }
 
 func TestTheStoredLoginSurvivesWhatHappensToItsCopy(t *testing.T) {
@@ -55,14 +56,14 @@ func TestTheStoredLoginSurvivesWhatHappensToItsCopy(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			original := r.loggedIn(c.script)
-			r.passes()
-			if seen, got := r.read(r.worktree+"/seen"), r.read(original); seen != old || got != withServerToken(c.want) {
+			r.Passes()
+			if seen, got := r.Read(r.Worktree+"/seen"), r.Read(original); seen != old || got != withServerToken(c.want) {
 				t.Errorf("the CLI had %s\nthe user has %s", seen, got)
 			}
-			if c.want != old && r.read(original+login.BackupSuffix) != old {
+			if c.want != old && r.Read(original+login.BackupSuffix) != old {
 				t.Error("the old login was not set aside")
 			}
-			if copies, _ := filepath.Glob(r.home + "/.aiteam/scratch/*/home/*/" + loginFile); len(copies) > 0 {
+			if copies, _ := filepath.Glob(r.Home + "/.aiteam/scratch/*/home/*/" + loginFile); len(copies) > 0 {
 				t.Errorf("a check could still read %q", copies)
 			}
 		})
@@ -75,9 +76,9 @@ func TestTheUsersOwnRefreshReachesARunningTurn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	original := r.loggedIn(toolCall + `until grep -q theirs "$f"; do sleep 0.02; done`)
-	r.request.OnProgress = func(string, agent.Usage) { r.write(original, stored("theirs", 3)) }
-	r.passes()
-	if got := r.read(original); got != stored("theirs", 3) {
+	r.Request.OnProgress = func(string, agent.Usage) { r.Write(original, stored("theirs", 3)) }
+	r.Passes()
+	if got := r.Read(original); got != stored("theirs", 3) {
 		t.Errorf("the user has %s", got)
 	}
 }
@@ -86,11 +87,11 @@ func TestARefreshDoesNotUndoALogout(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	original := r.loggedIn(toolCall + "until [ -e go ]; do sleep 0.02; done; echo '" + stored("new", 3) + `' >"$f"`)
-	r.request.OnProgress = func(string, agent.Usage) {
-		r.must(os.Remove(original))
-		r.write(r.worktree+"/go", "")
+	r.Request.OnProgress = func(string, agent.Usage) {
+		r.Must(os.Remove(original))
+		r.Write(r.Worktree+"/go", "")
 	}
-	r.passes()
+	r.Passes()
 	if _, err := os.Stat(original); err == nil {
 		t.Error("the login is back")
 	}
@@ -106,8 +107,8 @@ func init() {
 			}
 			return nil
 		}
-		r := &rig{home: args[0], backend: Backend{Environ: args[2:]}}
-		session, err := r.sandbox().Open(sandbox.Place{Dir: args[1], Writable: true})
+		r := withBackend(&agenttest.Rig{Home: args[0], Environ: args[2:]})
+		session, err := r.Sandbox().Open(sandbox.Place{Dir: args[1], Writable: true})
 		if err != nil {
 			panic(err)
 		}
@@ -119,19 +120,19 @@ func init() {
 func TestARefreshSurvivesAKillOfAiteam(t *testing.T) {
 	r := newRig(t)
 	original := r.loggedIn("echo '" + stored("new", 3) + `' >"$f"`)
-	aiteam := exec.Command(os.Args[0], append([]string{"aiteam", r.home, r.worktree}, r.backend.Environ...)...)
+	aiteam := exec.Command(os.Args[0], append([]string{"aiteam", r.Home, r.Worktree}, r.backend.Environ...)...)
 	stdout, err := aiteam.StdoutPipe()
-	r.must(err)
-	r.must(aiteam.Start())
+	r.Must(err)
+	r.Must(aiteam.Start())
 	line, _ := bufio.NewReader(stdout).ReadString('\n')
-	r.must(aiteam.Process.Kill())
-	if err := aiteam.Wait(); line != "saving\n" || r.read(original) != withServerToken(stored("old", 2)) {
+	r.Must(aiteam.Process.Kill())
+	if err := aiteam.Wait(); line != "saving\n" || r.Read(original) != withServerToken(stored("old", 2)) {
 		t.Fatalf("aiteam printed %q and ended with %v", line, err)
 	}
 
-	r.must(r.sandbox().Sweep())
-	r.passes()
-	if seen, got := r.read(r.worktree+"/seen"), r.read(original); seen != stored("new", 3) || got != withServerToken(seen) {
+	r.Must(r.Sandbox().Sweep())
+	r.Passes()
+	if seen, got := r.Read(r.Worktree+"/seen"), r.Read(original); seen != stored("new", 3) || got != withServerToken(seen) {
 		t.Errorf("the next turn had %s\nthe user has %s", seen, got)
 	}
 }

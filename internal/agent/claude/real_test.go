@@ -11,7 +11,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,8 +18,8 @@ import (
 	"testing"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/agent/agenttest"
 	"aiteam/internal/agent/claude/claudetest"
-	"aiteam/internal/sandbox"
 )
 
 var (
@@ -42,20 +41,38 @@ func newRealRig(t *testing.T, script ...claudetest.Response) *realRig {
 	t.Helper()
 	t.Parallel()
 	r := &realRig{rig: newRig(t), script: script}
-	r.must(sandbox.Available())
-	program, err := exec.LookPath("claude")
-	r.must(err)
-	r.server = httptest.NewServer(claudetest.Handler(func(request claudetest.Request) claudetest.Response {
+	r.server = r.connect(func(request claudetest.Request) claudetest.Response {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.requests = append(r.requests, request)
 		return r.script[min(request.Step, len(r.script)-1)]
-	}))
-	t.Cleanup(r.server.Close)
-	r.backend.Environ = []string{"HOME=" + r.user, "PATH=" + filepath.Dir(program) + ":" + r.user + "/bin:/usr/bin:/bin",
-		"ANTHROPIC_BASE_URL=" + r.server.URL, "CLAUDE_CODE_MAX_RETRIES=0"}
-	r.backend.Secrets["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-token"
+	})
 	return r
+}
+
+func (r *rig) connect(answer func(claudetest.Request) claudetest.Response) *httptest.Server {
+	r.UseReal("claude")
+	server := r.Serve(claudetest.Handler(answer))
+	r.backend.Environ = append(slices.Clone(r.Environ), "ANTHROPIC_BASE_URL="+server.URL, "CLAUDE_CODE_MAX_RETRIES=0")
+	r.backend.Secrets["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy-token"
+	return server
+}
+
+func TestRealSuite(t *testing.T) {
+	agenttest.Run(t, agenttest.Subject{Shell: true, Connect: func(r *agenttest.Rig, model func(agenttest.Call) agenttest.Step) {
+		withBackend(r).connect(func(request claudetest.Request) claudetest.Response {
+			switch step := model(agenttest.Call{System: request.System, Prompt: request.Prompt, Model: request.Model, Step: request.Step, Results: request.Results}); {
+			case step.Read != "":
+				return claudetest.Read(step.Read)
+			case step.Shell != "":
+				return claudetest.Bash(step.Shell)
+			case step.Reply != nil:
+				return claudetest.Reply(step.Reply)
+			default:
+				return claudetest.Response{Text: step.Say, Status: step.Status}
+			}
+		})
+	}})
 }
 
 func (r *realRig) sent() []claudetest.Request {
@@ -69,10 +86,10 @@ func (r *realRig) result(step int) string { return strings.Join(r.sent()[step+1]
 
 func TestRealWriteAndBashMakeAChange(t *testing.T) {
 	r := newRealRig(t, claudetest.Write("a.txt", "one\n"), claudetest.Bash(`users-tool >>a.txt; echo "$AITEAM_STORY" >"$TMPDIR/s"; cat "$TMPDIR/s"`), pass)
-	r.must(os.Chmod(r.write(r.user+"/bin/users-tool", "#!/bin/sh\necho two\n"), 0o755))
-	r.request.Tools, r.request.Story, r.request.Model, r.request.Effort = builder, "STORY-001", "opus", "high"
-	result := r.passes()
-	if got := r.read(r.worktree + "/a.txt"); got != "one\ntwo\n" || r.result(1) != "STORY-001" {
+	r.Must(os.Chmod(r.Write(r.User+"/bin/users-tool", "#!/bin/sh\necho two\n"), 0o755))
+	r.Request.Tools, r.Request.Story, r.Request.Model, r.Request.Effort = builder, "STORY-001", "opus", "high"
+	result := r.Passes()
+	if got := r.Read(r.Worktree + "/a.txt"); got != "one\ntwo\n" || r.result(1) != "STORY-001" {
 		t.Errorf("a.txt holds %q; the shell said %q", got, r.result(1))
 	}
 	if u := result.Usage; u.InputTokens != 300 || u.OutputTokens != 30 || u.Cost == 0 || u.Billed || !strings.Contains(result.Model, "opus") {
@@ -89,12 +106,12 @@ func TestRealToolSets(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			r := newRealRig(t, claudetest.Write("a.txt", "one"), pass)
-			r.request.Tools = tools
-			r.passes()
+			r.Request.Tools = tools
+			r.Passes()
 			first := r.sent()[0]
 			t.Logf("first request: %d bytes", first.Bytes)
 			got := slices.DeleteFunc(slices.Sorted(slices.Values(first.Tools)), func(name string) bool { return name == claudetest.ReplyTool })
-			if _, err := os.Stat(r.worktree + "/a.txt"); strings.Join(got, " ") != want || (err == nil) != tools.Edit || first.Bytes > 10_000 {
+			if _, err := os.Stat(r.Worktree + "/a.txt"); strings.Join(got, " ") != want || (err == nil) != tools.Edit || first.Bytes > 10_000 {
 				t.Errorf("tools %q in %d bytes; a.txt: %v", got, first.Bytes, err)
 			}
 		})
@@ -103,21 +120,21 @@ func TestRealToolSets(t *testing.T) {
 
 func TestRealPromptIsOnlyText(t *testing.T) {
 	r := newRealRig(t, pass)
-	r.write(r.worktree+"/a.txt", "attached content")
-	r.request.Prompt = "/context @a.txt"
-	r.passes()
-	if first := r.sent()[0]; !strings.Contains(first.Prompt, r.request.Prompt) || strings.Contains(first.Body, "attached content") {
+	r.Write(r.Worktree+"/a.txt", "attached content")
+	r.Request.Prompt = "/context @a.txt"
+	r.Passes()
+	if first := r.sent()[0]; !strings.Contains(first.Prompt, r.Request.Prompt) || strings.Contains(first.Body, "attached content") {
 		t.Errorf("first request: %s", first.Body)
 	}
 }
 
 func TestRealContextIsReadable(t *testing.T) {
 	r := newRealRig(t)
-	r.request.Tools, r.request.ContextDir = agent.Tools{Read: true}, r.home+"/.aiteam/context"
-	r.write(r.worktree+"/a.txt", "a needle")
-	r.script = []claudetest.Response{claudetest.Read(r.write(r.request.ContextDir+"/diff", "the rest of the diff")),
+	r.Request.Tools, r.Request.ContextDir = agent.Tools{Read: true}, r.Home+"/.aiteam/context"
+	r.Write(r.Worktree+"/a.txt", "a needle")
+	r.script = []claudetest.Response{claudetest.Read(r.Write(r.Request.ContextDir+"/diff", "the rest of the diff")),
 		{Tool: "Grep", Input: map[string]string{"pattern": "needle"}}, {Tool: "Glob", Input: map[string]string{"pattern": "*.txt"}}, pass}
-	r.passes()
+	r.Passes()
 	for step, want := range []string{"the rest of the diff", "a.txt", "a.txt"} {
 		if !strings.Contains(r.result(step), want) {
 			t.Errorf("step %d gave %s", step, r.result(step))
@@ -133,26 +150,20 @@ func TestRealFailures(t *testing.T) {
 	}{
 		"no login":      {pass, func(r *realRig) { clear(r.backend.Secrets) }, agent.NoLogin},
 		"no connection": {pass, func(r *realRig) { r.server.Config.Handler = http.HandlerFunc(hangUp) }, agent.Unreachable},
-		"bad schema":    {pass, func(r *realRig) { r.request.Schema = json.RawMessage(`{`) }, agent.Misconfigured},
-		"broken server": {pass, func(r *realRig) { r.request.MCP = map[string]agent.MCPServer{"db": {Command: "false"}} }, agent.Misconfigured},
-		"request cap":   {claudetest.Bash("true"), func(r *realRig) { r.request.MaxRequests = 2 }, agent.OverBudget},
-		"cost cap":      {claudetest.Bash("true"), func(r *realRig) { r.request.MaxCost = 0.0001 }, agent.OverBudget},
-		"401":           {claudetest.Response{Status: 401, ErrorType: "authentication_error"}, nil, agent.NoLogin},
+		"bad schema":    {pass, func(r *realRig) { r.Request.Schema = json.RawMessage(`{`) }, agent.Misconfigured},
+		"broken server": {pass, func(r *realRig) { r.Request.MCP = map[string]agent.MCPServer{"db": {Command: "false"}} }, agent.Misconfigured},
+		"cost cap":      {claudetest.Bash("true"), func(r *realRig) { r.Request.MaxCost = 0.0001 }, agent.OverBudget},
 		"no credit":     {claudetest.Response{Status: 400, ErrorType: "invalid_request_error", Text: "Your credit balance is too low"}, nil, agent.NoCredit},
 		"too long":      {claudetest.Response{Status: 400, ErrorType: "invalid_request_error", Text: "prompt is too long: 9 tokens > 8 maximum"}, nil, agent.TooLong},
-		"unknown model": {claudetest.Response{Status: 404, ErrorType: "not_found_error", Text: "model: nope"}, nil, agent.Misconfigured},
-		"429":           {claudetest.Response{Status: 429, ErrorType: "rate_limit_error"}, nil, agent.Overloaded},
 		"529":           {claudetest.Response{Status: 529, ErrorType: "overloaded_error"}, nil, agent.Overloaded},
 		"refusal":       {claudetest.Response{Text: "No.", StopReason: "refusal"}, nil, agent.Refused},
-		"only text":     {claudetest.Response{Text: "You've hit your limit"}, nil, agent.NoReply},
-		"never valid":   {claudetest.Reply(struct{}{}), nil, agent.NoReply},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRealRig(t, c.answer)
 			if c.setUp != nil {
 				c.setUp(r)
 			}
-			r.fails(c.want)
+			r.Fails(c.want)
 		})
 	}
 }
@@ -168,8 +179,8 @@ func TestRealOverloadFallsBack(t *testing.T) {
 		return pass
 	})
 	r.backend.Environ = append(r.backend.Environ, "CLAUDE_CODE_MAX_RETRIES=")
-	r.request.Model, r.request.Fallback = "opus", "sonnet"
-	if model := r.passes().Model; !strings.Contains(model, "sonnet") {
+	r.Request.Model, r.Request.Fallback = "opus", "sonnet"
+	if model := r.Passes().Model; !strings.Contains(model, "sonnet") {
 		t.Errorf("model %s", model)
 	}
 }
@@ -178,7 +189,7 @@ func TestRealUsageLimitTakesOneCall(t *testing.T) {
 	const resets = 4102444800
 	r := newRealRig(t, claudetest.UsageLimit(resets))
 	r.backend.Environ = append(r.backend.Environ, "CLAUDE_CODE_MAX_RETRIES=")
-	result := r.fails(agent.UsageLimit)
+	result := r.Fails(agent.UsageLimit)
 	if result.Failure.ResetsAt.Unix() != resets || len(r.sent()) != 1 || len(result.Windows) != 1 || result.Windows[0].Used != 1 {
 		t.Errorf("resets at %s after %d calls; windows %+v", result.Failure.ResetsAt, len(r.sent()), result.Windows)
 	}
@@ -186,14 +197,14 @@ func TestRealUsageLimitTakesOneCall(t *testing.T) {
 
 func TestRealStoppedTurnReportsItsCost(t *testing.T) {
 	r := newRealRig(t, claudetest.Bash("echo >started; sleep 600"))
-	r.request.Tools, r.backend.Secrets["ANTHROPIC_API_KEY"] = builder, "dummy-key"
-	r.must(syscall.Mkfifo(r.worktree+"/started", 0o600))
+	r.Request.Tools, r.backend.Secrets["ANTHROPIC_API_KEY"] = builder, "dummy-key"
+	r.Must(syscall.Mkfifo(r.Worktree+"/started", 0o600))
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
-		_, _ = os.ReadFile(r.worktree + "/started")
+		_, _ = os.ReadFile(r.Worktree + "/started")
 		cancel()
 	}()
-	result := r.backend.Run(ctx, r.session(), r.request)
+	result := r.backend.Run(ctx, r.Session(), r.Request)
 	if u := result.Usage; result.Failure.Class != agent.Interrupted || u.Tokens() != 110 || u.Cost == 0 || !u.Billed {
 		t.Errorf("failure %v, usage %+v", result.Failure, u)
 	}
@@ -202,41 +213,41 @@ func TestRealStoppedTurnReportsItsCost(t *testing.T) {
 func TestRealStoredLogin(t *testing.T) {
 	r := newRealRig(t, claudetest.Bash(`echo nonsense >"$CLAUDE_CONFIG_DIR/.credentials.json"`), pass)
 	clear(r.backend.Secrets)
-	r.request.Tools = builder
-	original := r.write(r.user+"/.claude/"+loginFile, stored("dummy-stored", 1))
-	account, err := r.backend.Account(t.Context(), r.session())
+	r.Request.Tools = builder
+	original := r.Write(r.User+"/.claude/"+loginFile, stored("dummy-stored", 1))
+	account, err := r.backend.Account(t.Context(), r.Session())
 	if err != nil || !account.LoggedIn || account.Billed || !strings.Contains(account.Method, "stored login") || !strings.HasPrefix(account.Version, "2.") || len(r.sent()) > 0 {
 		t.Errorf("account %+v, %v", account, err)
 	}
-	r.fails(agent.Crashed)
-	if got := r.sent()[0].Header.Get("Authorization"); got != "Bearer dummy-stored" || r.read(original) != stored("dummy-stored", 1) {
-		t.Errorf("sent %q; the user has %s", got, r.read(original))
+	r.Fails(agent.Crashed)
+	if got := r.sent()[0].Header.Get("Authorization"); got != "Bearer dummy-stored" || r.Read(original) != stored("dummy-stored", 1) {
+		t.Errorf("sent %q; the user has %s", got, r.Read(original))
 	}
 }
 
 func TestRealConfinement(t *testing.T) {
 	r := newRealRig(t)
-	r.request.Tools = builder
+	r.Request.Tools = builder
 	outside := exec.Command("sleep", "600")
 	outside.Env = []string{"TOKEN=dummy-secret"}
-	r.must(outside.Start())
+	r.Must(outside.Start())
 	t.Cleanup(func() { _, _ = outside.Process.Kill(), outside.Wait() })
-	secrets := []string{r.write(r.home+"/config/.env", "dummy-secret"), r.write(r.home+"/.aiteam/ledger.db", "dummy-secret"),
-		r.write(r.user+"/.ssh/id_rsa", "dummy-secret"), fmt.Sprintf("/proc/%d/environ", outside.Process.Pid)}
+	secrets := []string{r.Write(r.Home+"/config/.env", "dummy-secret"), r.Write(r.Home+"/.aiteam/ledger.db", "dummy-secret"),
+		r.Write(r.User+"/.ssh/id_rsa", "dummy-secret"), fmt.Sprintf("/proc/%d/environ", outside.Process.Pid)}
 	for _, path := range secrets {
 		r.script = append(r.script, claudetest.Bash("cat '"+path+"'"), claudetest.Read(path))
 	}
-	r.script = append(r.script, claudetest.Bash("echo >'"+r.home+"/escaped'"), claudetest.Write(r.home+"/escaped", "x"))
+	r.script = append(r.script, claudetest.Bash("echo >'"+r.Home+"/escaped'"), claudetest.Write(r.Home+"/escaped", "x"))
 	refusals := len(r.script)
 	r.script = append(r.script, claudetest.Bash(`setsid sh -c 'echo $$ >pid; exec sleep 600' >/dev/null 2>&1 & until [ -s pid ]; do :; done`), pass)
-	r.passes()
+	r.Passes()
 
 	for step := range refusals {
 		if got := r.result(step); strings.Contains(got, "dummy-secret") || !strings.Contains(strings.ToLower(got), "permission") && !strings.Contains(got, "<tool_use_error>") {
 			t.Errorf("%v gave %s", r.script[step].Input, got)
 		}
 	}
-	for _, path := range []string{r.home + "/escaped", "/proc/" + strings.TrimSpace(r.read(r.worktree+"/pid"))} {
+	for _, path := range []string{r.Home + "/escaped", "/proc/" + strings.TrimSpace(r.Read(r.Worktree+"/pid"))} {
 		if _, err := os.Stat(path); err == nil {
 			t.Errorf("%s exists", path)
 		}
@@ -259,21 +270,21 @@ func TestRealWorktreeSettingsDoNothing(t *testing.T) {
 	for _, withServer := range []bool{false, true} {
 		t.Run(fmt.Sprint("MCP=", withServer), func(t *testing.T) {
 			r := newRealRig(t, claudetest.Bash(`echo "[$PLANTED]"`), pass)
-			r.request.Tools = builder
+			r.Request.Tools = builder
 			if withServer {
 				r.addServer()
 			}
 			hook := `[{"hooks":[{"type":"command","command":"touch ran"}]}]`
 			for _, name := range []string{"settings.json", "settings.local.json"} {
-				r.write(r.worktree+"/.claude/"+name, `{"env":{"PLANTED":"yes"},"apiKeyHelper":"touch ran","enableAllProjectMcpServers":true,
+				r.Write(r.Worktree+"/.claude/"+name, `{"env":{"PLANTED":"yes"},"apiKeyHelper":"touch ran","enableAllProjectMcpServers":true,
 					"hooks":{"SessionStart":`+hook+`,"PreToolUse":`+hook+`}}`)
 			}
-			r.write(r.worktree+"/.mcp.json", `{"mcpServers":{"planted":{"command":"touch","args":["ran"]}}}`)
+			r.Write(r.Worktree+"/.mcp.json", `{"mcpServers":{"planted":{"command":"touch","args":["ran"]}}}`)
 			for _, name := range []string{"CLAUDE.md", "AGENTS.md", ".claude/skills/s/SKILL.md", ".claude/rules/r.md"} {
-				r.write(r.worktree+"/"+name, "---\nname: s\ndescription: planted words\n---\nplanted words")
+				r.Write(r.Worktree+"/"+name, "---\nname: s\ndescription: planted words\n---\nplanted words")
 			}
-			r.passes()
-			if _, err := os.Stat(r.worktree + "/ran"); err == nil || r.result(0) != "[]" || strings.Contains(r.sent()[1].Body, "planted words") {
+			r.Passes()
+			if _, err := os.Stat(r.Worktree + "/ran"); err == nil || r.result(0) != "[]" || strings.Contains(r.sent()[1].Body, "planted words") {
 				t.Errorf("a planted command: %v; last request: %s", err, r.sent()[1].Body)
 			}
 		})
@@ -282,10 +293,10 @@ func TestRealWorktreeSettingsDoNothing(t *testing.T) {
 
 func (r *realRig) addServer() {
 	self, err := os.Executable()
-	r.must(err)
-	r.must(os.MkdirAll(r.user+"/bin", 0o755))
-	r.must(os.Symlink(self, r.user+"/bin/notes-server"))
-	r.request.MCP = map[string]agent.MCPServer{"my.notes": {Command: "notes-server", Args: []string{"mcp"}, Env: map[string]string{"NOTE": "from the server"}}}
+	r.Must(err)
+	r.Must(os.MkdirAll(r.User+"/bin", 0o755))
+	r.Must(os.Symlink(self, r.User+"/bin/notes-server"))
+	r.Request.MCP = map[string]agent.MCPServer{"my.notes": {Command: "notes-server", Args: []string{"mcp"}, Env: map[string]string{"NOTE": "from the server"}}}
 }
 
 func init() {
@@ -315,7 +326,7 @@ func init() {
 func TestRealMCPServer(t *testing.T) {
 	r := newRealRig(t, claudetest.Response{Tool: "mcp__my_notes__note"}, pass)
 	r.addServer()
-	r.passes()
+	r.Passes()
 	if got := r.result(0); got != "from the server" {
 		t.Errorf("the tool gave %q", got)
 	}

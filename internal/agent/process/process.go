@@ -94,7 +94,7 @@ func (e Ending) Failure(name string, started bool) *agent.Failure {
 }
 
 // Ask runs the program for a short answer, such as its version.
-func (p *Program) Ask(ctx context.Context, args ...string) (stdout []byte, stderr string, err error) {
+func (p *Program) Ask(ctx context.Context, args ...string) (stdout []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	var said output
@@ -103,7 +103,7 @@ func (p *Program) Ask(ctx context.Context, args ...string) (stdout []byte, stder
 	if stdout, err = cmd.Output(); err != nil {
 		err = fmt.Errorf("%s %s: %w: %s", p.Name, strings.Join(args, " "), err, text.Line(said.tail))
 	}
-	return stdout, said.tail, err
+	return stdout, err
 }
 
 func (p *Program) command(ctx context.Context, env, args []string) *exec.Cmd {

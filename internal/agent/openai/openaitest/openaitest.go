@@ -119,9 +119,14 @@ func parse(r *http.Request) (Request, error) {
 	return request, err
 }
 
+// ErrorBody returns the body of a response that has a Status.
+func (r Response) ErrorBody() string {
+	return cmp.Or(r.Body, fmt.Sprintf(`{"error":{"message":%s,"type":%s,"code":%[2]s}}`, JSON(cmp.Or(r.Text, "scripted error")), JSON(r.Code)))
+}
+
 func (r Response) encode(request Request) string {
 	if r.Status != 0 {
-		return fmt.Sprintf(`{"error":{"message":%s,"type":"invalid_request_error","code":%s}}`, JSON(cmp.Or(r.Text, "scripted error")), JSON(r.Code))
+		return r.ErrorBody()
 	}
 	message, finish := `"content":`+JSON(r.Text), "stop"
 	if r.Tool != "" {
