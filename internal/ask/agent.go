@@ -19,6 +19,8 @@ type Agent struct {
 	Tools agent.Tools
 	// fields are the parts of its reply, in the order in which it writes them.
 	fields []string
+	// lacksShell marks a role that would build or run things, if its backend could.
+	lacksShell bool
 }
 
 const reviewer = "review"
@@ -51,6 +53,7 @@ func Find(c *config.Config, typed string) (Agent, error) {
 	a := Agent{Name: id, Role: id, Tools: agent.Tools{Read: true}, fields: []string{"findings", "questions", "summary"}}
 	// A role whose backend has no shell can still answer.
 	hasShell := c.ModelFor(id, config.Ask).Check(true) == nil
+	a.lacksShell = !hasShell && slices.ContainsFunc(role.Duties, func(d string) bool { return config.Duty(d).NeedsShell() })
 	switch {
 	case role.Does(config.Build) && hasShell:
 		a.Tools.Edit, a.Tools.Shell, a.fields = true, true, []string{"findings", "checks", "questions", "summary", "verdict"}

@@ -99,6 +99,9 @@ func Run(ctx context.Context, p *project.Project, r Request, progress project.Pr
 	answer.Files, answer.LeftOut = a.Attached.names(), a.Attached.leftOut
 	return answer, errand.Do(ctx, p, "ask", r.Agent.Name+": "+a.title(p), progress, func(ctx context.Context, e *errand.Errand) error {
 		a.errand, answer.Run = e, e.Run.ID
+		if r.Agent.lacksShell {
+			progress.Note(fmt.Sprintf("With this backend %s can only read and answer.", r.Agent.Name))
+		}
 		err := work(ctx)
 		spent, spentErr := e.Spent()
 		answer.Complete, answer.Spent = err == nil, spent

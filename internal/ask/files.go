@@ -64,7 +64,7 @@ func (a *attachments) attach(ctx context.Context, p *project.Project, r Request,
 			if local, ok := within(r.Dir, path); ok && !disk.InRepo {
 				name = local
 			}
-			a.add(path, file{name, p.Secrets.Mask(content)})
+			a.add(path, file{name, p.Secrets.MaskKeepingLines(content)})
 		}
 	}
 	return disk, ctx.Err()

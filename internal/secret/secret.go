@@ -86,7 +86,12 @@ func (s *Scanner) Find(path, text string) []Finding {
 }
 
 // Mask replaces every secret in text.
-func (s *Scanner) Mask(text string) string {
+func (s *Scanner) Mask(text string) string { return s.mask(text, false) }
+
+// MaskKeepingLines is Mask for a text whose line numbers matter: a secret leaves its line feeds behind.
+func (s *Scanner) MaskKeepingLines(text string) string { return s.mask(text, true) }
+
+func (s *Scanner) mask(text string, keepLines bool) string {
 	matches := slices.Concat(s.ownValues(text), s.userPatterns(text), shapes("", text))
 	if len(matches) == 0 {
 		return text
@@ -97,6 +102,9 @@ func (s *Scanner) Mask(text string) string {
 		if m.start >= done {
 			masked.WriteString(text[done:m.start])
 			masked.WriteString(Masked)
+		}
+		if from := max(done, m.start); keepLines && m.end > from {
+			masked.WriteString(strings.Repeat("\n", strings.Count(text[from:m.end], "\n")))
 		}
 		done = max(done, m.end)
 	}

@@ -202,3 +202,13 @@ func BenchmarkMask(b *testing.B) {
 		})
 	}
 }
+
+func TestMaskKeepingLinesMovesNoLine(t *testing.T) {
+	scanner, err := New(nil, []string{`(?s)one.*three`, `(?s)two.*four`})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := scanner.MaskKeepingLines("a one\ntwo\nthree\nfour\nlast"), "a [masked]\n\n\n\nlast"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
