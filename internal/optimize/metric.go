@@ -37,9 +37,9 @@ const (
 
 func (d *Direction) UnmarshalYAML(node *yaml.Node) error {
 	switch strings.ToLower(strings.TrimSpace(node.Value)) {
-	case "maximize", "maximise", "max": //nolint:misspell // as people type it
+	case "maximize", "maximise", "max":
 		*d = Maximize
-	case "minimize", "minimise", "min": //nolint:misspell // as people type it
+	case "minimize", "minimise", "min":
 		*d = Minimize
 	default:
 		return fmt.Errorf("%q is neither maximize nor minimize", node.Value)
