@@ -49,8 +49,9 @@ func (h history) gains() (kept int, together *float64) {
 	ratio, hasRatio := 1.0, true
 	for _, row := range h {
 		if row.Outcome == Kept {
-			step := row.Value / row.against()
-			kept, ratio, hasRatio = kept+1, ratio*step, hasRatio && step >= 0
+			before := row.against()
+			ratio *= max(1+math.Copysign(row.Gain, row.Value-before)/before, 0)
+			kept, hasRatio = kept+1, hasRatio && before != 0 && row.Value/before >= 0
 		}
 	}
 	if gain := math.Abs(ratio - 1); hasRatio && gain < largestValue {

@@ -9,7 +9,9 @@ import (
 )
 
 func measured(n int, outcome Outcome, value float64, best ...float64) Row {
-	return Row{Experiment: n, Outcome: outcome, Measurement: &Measurement{Value: value, BestRuns: best}}
+	m := &Measurement{Value: value, BestRuns: best}
+	m.Gain = Minimize.gain(value, m.against())
+	return Row{Experiment: n, Outcome: outcome, Measurement: m}
 }
 
 func TestTheWholeGainLeavesOutDrift(t *testing.T) {
