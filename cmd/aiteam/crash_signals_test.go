@@ -102,4 +102,3 @@ func (e eventful) signalInCheck(signal syscall.Signal) {
 	e.check(err)
 	e.check(os.Remove(hold))
 }
-

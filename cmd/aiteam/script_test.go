@@ -36,7 +36,7 @@ func scriptParams(dir string, realCLI bool) testscript.Params {
 		Setup: func(env *testscript.Env) error { return setUpScene(env, realCLI) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"listen": cmdListen, "same-setup": cmdSameSetup, "copy-in": cmdCopyIn,
-			"openai": cmdOpenAI,
+			"openai": cmdOpenAI, "codex-api": cmdCodexAPI,
 			"agents": cmdAgents, "calls": cmdCalls, "prompt": cmdPrompt, "stories": cmdStories, "exits": cmdExits,
 			"await-hold": func(ts *testscript.TestScript, _ bool, _ []string) { <-sceneOf(ts).Held() },
 			"release":    func(ts *testscript.TestScript, _ bool, _ []string) { sceneOf(ts).Release() },

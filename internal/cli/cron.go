@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"aiteam/internal/config"
 	"aiteam/internal/cron"
 	"aiteam/internal/project"
 )
@@ -36,7 +38,7 @@ func newCronInstall(a *app) *cobra.Command {
 		Long: `Add this home to your crontab, or replace its entries there. MODE is a team, dev-team by default.
 
 The entries get this shell's PATH and settings, but no secret, and write to logs/cron.log.
-Your other entries stay as they are. Install again after you move aiteam, claude or a toolchain.`,
+Your other entries stay as they are. Install again after you move aiteam, a backend's program or a toolchain.`,
 		Example: `  aiteam cron install
   aiteam cron install minimal --every 2h --hours 8-22
   aiteam cron install --briefing 09:00`,
@@ -60,7 +62,10 @@ func runCronInstall(ctx context.Context, a *app, p *project.Project, o cronOptio
 	if err != nil {
 		return err
 	}
-	if err := p.Config.CheckTier(o.Tier); err != nil {
+	if err := p.Config.Choose(config.Choice{Tier: o.Tier}); err != nil {
+		return err
+	}
+	if err := cmp.Or(p.Config.CheckBackends(crew.Members...), p.FindBackends(p.Config.Models(crew.Members)...)); err != nil {
 		return err
 	}
 	o.Mode = crew.Mode

@@ -16,13 +16,14 @@ func newDoctor(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check all that the team needs, and say how to mend what is wrong",
-		Long: `Check claude and its login, git, the sandbox, the config, the board, the remote, notify and cron, and
-run the checks on main in the sandbox. No model is called. The exit code is 1 if anything fails.`,
-		Example: "  aiteam doctor\n  aiteam doctor --json",
+		Long: `Check the backends and their logins, git, the sandbox, the config, the board, the remote, notify and cron,
+and run the checks on main in the sandbox. No model is called. The exit code is 1 if anything fails.`,
+		Example: "  aiteam doctor\n  aiteam doctor --backend codex --json",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), a, asJSON) },
 	}
 	jsonFlag(cmd, &asJSON)
+	a.modelFlags(cmd)
 	return cmd
 }
 

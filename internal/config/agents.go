@@ -169,6 +169,9 @@ func (a Agents) validate() error {
 		if !slices.Contains(AllDuties(), duty) {
 			return fmt.Errorf("duties: %q is not one of %v", duty, AllDuties())
 		}
+		if err := a.ModelFor("", duty).Check(duty.NeedsShell()); err != nil {
+			return fmt.Errorf("duties.%s: %w", duty, err)
+		}
 	}
 	for name, server := range a.Servers {
 		if (server.Command == "") == (server.URL == "") || !isPlainName(name) {

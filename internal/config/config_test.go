@@ -54,11 +54,11 @@ func TestWaysOfSavingChangeNothing(t *testing.T) {
 	}
 	for name, content := range files {
 		want := mustLoad(t, name, content)
-		if cmp.Equal(want, mustLoad(t, name, "")) {
+		if cmp.Equal(want, mustLoad(t, name, ""), cmp.AllowUnexported(Agents{})) {
 			t.Fatalf("the sample of %s sets nothing", name)
 		}
 		for way, save := range ways {
-			if diff := cmp.Diff(want, mustLoad(t, name, save(content))); diff != "" {
+			if diff := cmp.Diff(want, mustLoad(t, name, save(content)), cmp.AllowUnexported(Agents{})); diff != "" {
 				t.Errorf("%s with %s:\n%s", name, way, diff)
 			}
 		}

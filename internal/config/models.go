@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -102,6 +103,21 @@ func (a Agents) Models(roles []Role) (used []Model) {
 	return used
 }
 
+// AllModels returns those of every role, and of each duty that has one of its own.
+func (a Agents) AllModels() []Model {
+	var roles []Role
+	for _, id := range slices.Sorted(maps.Keys(a.Roles)) {
+		roles = append(roles, a.Roles[id])
+	}
+	for _, duty := range slices.Sorted(maps.Keys(a.DutyModels)) {
+		roles = append(roles, Role{Duties: Names{string(duty)}})
+	}
+	if len(roles) == 0 {
+		return []Model{a.ModelFor("", "")}
+	}
+	return a.Models(roles)
+}
+
 // Backends returns those of Models.
 func (a Agents) Backends(roles []Role) (used []Backend) {
 	for _, model := range a.Models(roles) {
@@ -130,6 +146,8 @@ func (m Model) Check(shell bool) error {
 	case m.Backend == OpenAI && shell:
 		return fmt.Errorf("the %s backend has no shell and cannot edit; choose claude, codex or command for this, and set `backend: openai` "+
 			"under `duties:` in config/agents.yaml for those that only read, such as plan and accept", m.Backend)
+	case m.Backend != Command && m.Command != "":
+		return fmt.Errorf("`command:` has no effect on the %s backend; put `backend: command` beside it", m.Backend)
 	case m.Backend == Command && strings.TrimSpace(m.Command) == "":
 		return fmt.Errorf("the %s backend needs a program: `command: PROGRAM` beside `backend:`, or --backend command:PROGRAM", m.Backend)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"aiteam/internal/config"
 	"aiteam/internal/durable"
 	"aiteam/internal/home"
 	"aiteam/internal/sandbox"
@@ -62,7 +63,7 @@ func (c Crontab) Remove(ctx context.Context) (bool, error) {
 }
 
 // Missing returns what an installed line needs and would no longer find.
-func (c Crontab) Missing(line string) (missing []string) {
+func (c Crontab) Missing(line string, models []config.Model) (missing []string) {
 	all := words(line)
 	if slices.Contains(all, "./"+settingsFile) {
 		settings, err := text.ReadFile(c.Home.Path(settingsFile))
@@ -76,7 +77,13 @@ func (c Crontab) Missing(line string) (missing []string) {
 			missing = append(missing, all[i-1])
 		}
 	}
-	for _, name := range []string{"claude", "git"} {
+	programs := []string{"git"}
+	for _, model := range models {
+		if model.Backend == config.Claude || model.Backend == config.Codex {
+			programs = append(programs, string(model.Backend))
+		}
+	}
+	for _, name := range programs {
 		if sandbox.LookPath(all, name) == "" {
 			missing = append(missing, name)
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"aiteam/internal/agent/openai"
 	"aiteam/internal/config"
 	"aiteam/internal/project"
 	"aiteam/internal/repo"
@@ -16,11 +17,12 @@ import (
 )
 
 const (
-	// fromShell are settings that aiteam, git or claude take from the environment alone, besides
+	// fromShell are settings that aiteam, git or a backend take from the environment alone, besides
 	// those that the sandbox passes on.
-	fromShell = "HOME XDG_CONFIG_HOME CLAUDE_CONFIG_DIR CLAUDE_CODE_MAX_RETRIES GIT_CONFIG_GLOBAL GIT_SSH_COMMAND"
+	fromShell = "HOME XDG_CONFIG_HOME CLAUDE_CONFIG_DIR CLAUDE_CODE_MAX_RETRIES CODEX_HOME GIT_CONFIG_GLOBAL GIT_SSH_COMMAND"
 	// fromEither are settings that config/.env may hold too.
-	fromEither = "ANTHROPIC_BASE_URL DOCKER_HOST GIT_REPO_URL GIT_AUTO_PUSH GIT_MAIN_BRANCH GIT_USER_NAME GIT_USER_EMAIL GIT_SSH_KEY"
+	fromEither = "ANTHROPIC_BASE_URL CODEX_BASE_URL AITEAM_OPENAI_BASE_URL AITEAM_OPENAI_MODEL " +
+		"DOCKER_HOST GIT_REPO_URL GIT_AUTO_PUSH GIT_MAIN_BRANCH GIT_USER_NAME GIT_USER_EMAIL GIT_SSH_KEY"
 
 	loginToken = "CLAUDE_CODE_OAUTH_TOKEN"
 )
@@ -30,9 +32,6 @@ type Gap struct{ Text, Fix string }
 
 // LaunchOf returns how cron can start the running program as this shell would, without any secret.
 func LaunchOf(p *project.Project) (Launch, error) {
-	if _, err := p.Claude().Find(); err != nil {
-		return Launch{}, &config.Error{Err: err}
-	}
 	if err := repo.Find(p.Environ); err != nil {
 		return Launch{}, &config.Error{Err: err}
 	}
@@ -104,8 +103,15 @@ func isIn(names, name string) bool { return slices.Contains(strings.Fields(names
 func Gaps(ctx context.Context, p *project.Project) (gaps []Gap) {
 	env := p.Config.Env
 	onlyInShell := func(name string) bool { return env.File[name] == "" && env.Get(name) != "" }
+	uses := func(backend config.Backend) bool {
+		return slices.ContainsFunc(p.Config.AllModels(), func(m config.Model) bool { return m.Backend == backend })
+	}
+	if codex := p.Codex(); uses(config.Codex) && codex.Key == "" && codex.BaseURL == "" {
+		gaps = append(gaps, Gap{"Cron will depend on your stored codex login, which can expire.",
+			"if it does, run `codex login` again, or put CODEX_API_KEY in config/.env"})
+	}
 	switch {
-	case env.File["ANTHROPIC_API_KEY"] != "" || env.File[loginToken] != "":
+	case !uses(config.Claude), env.File["ANTHROPIC_API_KEY"] != "" || env.File[loginToken] != "":
 	case onlyInShell(loginToken):
 		gaps = append(gaps, Gap{"Your login, " + loginToken + ", is only in this shell, and no secret goes into a crontab.",
 			"put it in config/.env; `claude setup-token` makes one that lasts"})
@@ -118,6 +124,13 @@ func Gaps(ctx context.Context, p *project.Project) (gaps []Gap) {
 	named := slices.Concat([]string{"GIT_TOKEN"}, p.Config.Sandbox.Env, p.Config.Sandbox.SetupEnv)
 	for _, server := range p.Config.Servers {
 		named = append(named, server.Env...)
+	}
+	if uses(config.OpenAI) {
+		named = append(named, openai.KeyName)
+	}
+	for _, pair := range env.ForCommand() {
+		name, _, _ := strings.Cut(pair, "=")
+		named = append(named, config.CommandPrefix+name)
 	}
 	carried, secret := shellSettings(p)
 	named = slices.DeleteFunc(named, func(name string) bool { return !onlyInShell(name) || sandbox.Lookup(carried, name) != "" })

@@ -60,7 +60,7 @@ func Examine(ctx context.Context, h home.Home, system project.System, tell func(
 		look      func(context.Context) error
 		needsOpen bool
 	}{
-		{"claude", e.claude, false}, {"git", e.git, false}, {"sandbox", e.sandbox, false},
+		{"backend", e.backends, false}, {"git", e.git, false}, {"sandbox", e.sandbox, false},
 		{"config", e.config, false}, {"board", e.board, false}, {"forge", e.forge, true}, {"remote", e.remote, true},
 		{"workers", e.workers, true},
 		{"checks", e.checks, true}, {"browser", e.browser, true}, {"notify", e.notify, true}, {"cron", e.cron, false}, {"team", e.team, true},
@@ -79,7 +79,9 @@ func Examine(ctx context.Context, h home.Home, system project.System, tell func(
 func withDefaults(h home.Home, system project.System) (*project.Project, error) {
 	env, _ := config.LoadEnv(h.Config(".env"), system.Environ) // a broken .env is the config's finding
 	secrets, err := secret.New(env.Secrets(), nil)
-	return &project.Project{System: system, Home: h, Secrets: secrets, Config: &config.Config{Project: config.DefaultProject(), Env: env}}, err
+	settings := &config.Config{Project: config.DefaultProject(), Env: env}
+	_ = settings.Choose(system.Choice) // and so is a wrong choice
+	return &project.Project{System: system, Home: h, Secrets: secrets, Config: settings}, err
 }
 
 func (e *exam) find(status Status, fix, format string, args ...any) {

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,62 +12,6 @@ import (
 	"aiteam/internal/sandbox"
 	"aiteam/internal/text"
 )
-
-const installClaude = "npm install -g @anthropic-ai/claude-code"
-
-func (e *exam) claude(ctx context.Context) error {
-	program := sandbox.LookPath(e.Environ, "claude")
-	if program == "" {
-		e.find(Fail, installClaude+", or add its directory to PATH", "claude is not on PATH.")
-		return nil
-	}
-	session, done, err := e.session()
-	if err != nil {
-		return err
-	}
-	defer done()
-	account, err := e.Claude().Account(ctx, session)
-	if err != nil {
-		e.find(Fail, installClaude+"; if it says \"Permission denied\", add that path to sandbox.read", "%s does not work as a turn runs it: %v", program, err)
-		return nil
-	}
-	e.find(OK, "", "Claude Code %s, %s", account.Version, program)
-
-	e.topic = "login"
-	if account.LoggedIn {
-		e.find(OK, "", "Who pays: %s.", account.Method)
-	} else {
-		e.find(Fail, "log in with `claude`, or run `claude setup-token` and put the token in config/.env as CLAUDE_CODE_OAUTH_TOKEN", "Not logged in.")
-	}
-	if env := e.Config.Env; env.File["ANTHROPIC_API_KEY"] == "" && env.Get("ANTHROPIC_API_KEY") != "" {
-		e.find(Note, "to pay with that key, put it in config/.env", "The ANTHROPIC_API_KEY in your shell is ignored.")
-	}
-	return nil
-}
-
-// session is where claude is asked about itself. No agent runs in it, so it may be unconfined
-// on a system that cannot confine.
-func (e *exam) session() (session *sandbox.Session, done func(), err error) {
-	box, err := e.Sandbox()
-	if err != nil {
-		box = &sandbox.Sandbox{Off: true, Environ: e.Environ, ScratchDir: e.Home.Private("scratch")}
-	}
-	var temp string
-	if e.Home.Check() != nil {
-		// Nothing may be left in a directory that is no home.
-		if temp, err = os.MkdirTemp("", "aiteam-doctor-"); err != nil {
-			return nil, nil, err
-		}
-		box.ScratchDir, box.CacheDir = temp, ""
-	}
-	if session, err = box.Open(sandbox.Place{}); err != nil {
-		return nil, nil, errors.Join(err, os.RemoveAll(temp))
-	}
-	return session, func() {
-		session.Close()
-		os.RemoveAll(temp)
-	}, nil
-}
 
 func (e *exam) git(ctx context.Context) error {
 	const fix = "install git 2.31 or newer (apt install git, brew install git)"
@@ -121,7 +64,7 @@ func (e *exam) cron(ctx context.Context) error {
 	}
 	var missing []string
 	for _, line := range lines {
-		missing = append(missing, table.Missing(line)...)
+		missing = append(missing, table.Missing(line, e.Config.AllModels())...)
 	}
 	if missing = slices.Compact(slices.Sorted(slices.Values(missing))); len(missing) > 0 {
 		e.find(Fail, "aiteam cron install", "The entry no longer finds %s.", strings.Join(missing, ", "))

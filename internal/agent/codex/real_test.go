@@ -103,6 +103,14 @@ func TestRealPatchEffortAndKey(t *testing.T) {
 	}
 }
 
+func TestRealAModelThatTheCLIDoesNotKnowCanEdit(t *testing.T) {
+	r := newRealRig(t, codextest.Shell("apply_patch <<'END'\n"+fmt.Sprint(codextest.Write("a.txt", "one\n").Input)+"\nEND"), pass)
+	r.Request.Tools, r.Request.Model = builder, "a-local-model"
+	if r.Passes(); r.Read(r.Worktree+"/a.txt") != "one\n" {
+		t.Error(r.result(0))
+	}
+}
+
 func TestRealATurnWithoutToolsHasNoShell(t *testing.T) {
 	r := newRealRig(t, codextest.Shell("touch ran"), pass)
 	r.Passes()

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"aiteam/internal/agent"
 	"aiteam/internal/agent/process"
@@ -26,6 +27,8 @@ const (
 	version = 1
 	// keptOutput is several times the largest reply. A framework's chatter may come before that.
 	keptOutput = 4 << 20
+	// Each line of progress is a write to the ledger, and a program may print thousands.
+	progressInterval = 100 * time.Millisecond
 )
 
 // Backend is an [agent.Backend].
@@ -68,6 +71,7 @@ type turn struct {
 	dir, file  string
 	stdout     []byte
 	usageSoFar agent.Usage
+	told       time.Time
 }
 
 // Run takes one turn with request.Command.
@@ -98,6 +102,10 @@ func (t *turn) keep(line []byte) {
 
 func (t *turn) progress(line []byte) {
 	t.watch.Heard(0)
+	if time.Since(t.told) < progressInterval {
+		return
+	}
+	t.told = time.Now()
 	// The report may be half written.
 	if report, err := t.report(); err == nil {
 		t.usageSoFar = report.Usage

@@ -8,7 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
+	"time"
+
+	api "github.com/sashabaranov/go-openai"
 
 	"aiteam/internal/agent"
 	"aiteam/internal/sandbox"
@@ -20,6 +24,8 @@ const (
 	KeyName     = "AITEAM_OPENAI_API_KEY"
 	ModelName   = "AITEAM_OPENAI_MODEL"
 )
+
+const listTimeout = 20 * time.Second
 
 // Backend is an [agent.Backend]. It may run several turns at once.
 type Backend struct {
@@ -46,6 +52,19 @@ func (b *Backend) Check(model string) error {
 }
 
 func (b *Backend) base() string { return strings.TrimRight(strings.TrimSpace(b.BaseURL), "/") }
+
+// Lists asks the server whether it has a model, or else the default one, and returns that one's name. It calls no model.
+func (b *Backend) Lists(ctx context.Context, model string) (name string, listed bool, _ *agent.Failure) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	name = cmp.Or(model, b.Model)
+	list, err := b.dial(agent.Request{}).client.ListModels(ctx)
+	if err != nil {
+		return name, false, &refusalOf(err).Failure
+	}
+	// Ollama adds a tag to a name, and Gemini a prefix.
+	return name, slices.ContainsFunc(list.Models, func(m api.Model) bool { return strings.Contains(m.ID, name) }), nil
+}
 
 // Run takes one turn. It starts no process: the session only names the directory to read.
 func (b *Backend) Run(ctx context.Context, session *sandbox.Session, request agent.Request) agent.Result {

@@ -6,7 +6,7 @@
 #     name: Mobile Developer
 #     areas: [mobile]             # the stories that it takes first
 #     duties: [build, review]     # the default
-#     model: sonnet               # also effort and fallback
+#     model: sonnet               # also backend, effort and fallback
 #     system_prompt: You build Flutter apps.
 
 agents:

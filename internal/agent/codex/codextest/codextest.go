@@ -9,12 +9,13 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"aiteam/internal/agent/openai/openaitest"
 )
 
-// Call calls one of the CLI's tools, which the model reaches through a script.
+// Call calls one of the CLI's tools: directly, or through a script where the model has only that.
 func Call(tool string, input any) openaitest.Response {
 	return openaitest.Response{Tool: tool, Input: input}
 }
@@ -52,7 +53,9 @@ func Handler(answer func(openaitest.Request) openaitest.Response) http.Handler {
 			return
 		}
 		item := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":` + openaitest.JSON(response.Text) + `}]}`
-		if response.Tool != "" {
+		if slices.Contains(request.Tools, response.Tool) {
+			item = fmt.Sprintf(`{"type":"function_call","call_id":"c%d","name":%q,"arguments":%s}`, request.Step, response.Tool, openaitest.JSON(openaitest.JSON(response.Input)))
+		} else if response.Tool != "" {
 			script := fmt.Sprintf("text(await tools.%s(%s))", response.Tool, openaitest.JSON(response.Input))
 			item = fmt.Sprintf(`{"type":"custom_tool_call","call_id":"c%d","namespace":"functions","name":"exec","input":%s}`, request.Step, openaitest.JSON(script))
 		}
@@ -87,6 +90,7 @@ func parse(r *http.Request) (openaitest.Request, error) {
 		Text                struct {
 			Format struct{ Schema json.RawMessage }
 		}
+		Tools []struct{ Name string }
 		Input []struct {
 			Type, Role      string
 			Content, Output parts
@@ -95,11 +99,14 @@ func parse(r *http.Request) (openaitest.Request, error) {
 	err = cmp.Or(err, json.Unmarshal(data, &body))
 	request := openaitest.Request{System: body.Instructions, Schema: body.Text.Format.Schema, Model: body.Model, Effort: body.Reasoning.Effort,
 		Header: r.Header, Body: string(data), Gone: r.Context().Done()}
+	for _, tool := range body.Tools {
+		request.Tools = append(request.Tools, cmp.Or(tool.Name, "unnamed"))
+	}
 	for _, item := range body.Input {
 		switch {
-		case item.Type == "custom_tool_call":
+		case strings.HasSuffix(item.Type, "_call"):
 			request.Step, request.Results = request.Step+1, nil
-		case item.Type == "custom_tool_call_output":
+		case strings.HasSuffix(item.Type, "_call_output"):
 			request.Results = append(request.Results, string(item.Output))
 		case item.Role == "developer":
 			request.System += string(item.Content)

@@ -44,7 +44,10 @@ type Response struct {
 	Cost         float64
 }
 
-// Server serves POST /v1/chat/completions.
+// Model is the one that the server lists. It answers for any.
+const Model = "mock-model"
+
+// Server serves chat completions below /v1.
 type Server struct {
 	// Answer is called for each valid request, concurrently if they come so.
 	Answer func(Request) Response
@@ -56,6 +59,8 @@ func (s Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request, err := parse(r)
 	response := Response{Status: http.StatusBadRequest}
 	switch {
+	case r.URL.Path == "/v1/models":
+		response = Response{Body: `{"data":[{"id":"` + Model + `"}]}`}
 	case r.URL.Path != "/v1/chat/completions":
 		response = Response{Status: http.StatusNotFound, Body: "404 page not found"}
 	case err != nil:
