@@ -50,8 +50,8 @@ test-race: ## needs a C compiler; leaves out the longest runs that take one step
 soak: ## the longest scripts, a crash at every durable write, and 1,000 cycles with faults
 	go test -tags soak -run '^TestSoak' -timeout 60m ./...
 
-bench: build $(CLAUDE_BIN)/claude ## every figure of docs/performance.md beside its target, or ONLY=idle,story; needs Linux, npm and python3
-	PATH="$(CLAUDE_BIN):$$PATH" go run ./internal/bench -only "$(ONLY)"
+bench: build $(CLAUDE_BIN)/claude $(TEMPORAL) ## every figure of docs/performance.md beside its target, or ONLY=idle,story; needs Linux, npm, python3, and temporal or micromamba
+	PATH="$(CLAUDE_BIN):$$PATH:$(dir $(TEMPORAL))" go run ./internal/bench -only "$(ONLY)"
 
 lint: $(GOLANGCI_LINT)
 	go vet -tags real,soak ./...

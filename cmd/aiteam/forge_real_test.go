@@ -5,6 +5,8 @@ package main
 import (
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
 	"aiteam/internal/forge/forgetest"
 	"aiteam/internal/forge/gitea"
 	"aiteam/internal/forge/gitea/giteatest"
@@ -20,6 +22,8 @@ func TestRealGiteaScripts(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	runForgeScripts(t, forgeKind{"gitea", func(string) (forgetest.World, error) { return server.NewWorld() }, gitea.New,
-		"GITEA_URL=%s\nGITEA_TOKEN=%s\nGITEA_APPROVER_TOKEN=%s\nGITEA_OWNER=%[4]s\nGITEA_REPO=%[5]s\n"}, "forge", "forge/soak")
+	kind := forgeKind{"gitea", func(string) (forgetest.World, error) { return server.NewWorld() }, gitea.New,
+		"GITEA_URL=%s\nGITEA_TOKEN=%s\nGITEA_APPROVER_TOKEN=%s\nGITEA_OWNER=%[4]s\nGITEA_REPO=%[5]s\n"}
+	runForgeScripts(t, kind, "forge", "forge/soak")
+	testscript.Run(t, withWorkers(forgeParams(t, kind, "forge/workers")))
 }

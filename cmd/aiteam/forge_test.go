@@ -59,6 +59,10 @@ type venue struct {
 type venueKey struct{}
 
 func runForgeScripts(t *testing.T, kind forgeKind, dirs ...string) {
+	testscript.Run(t, forgeParams(t, kind, dirs...))
+}
+
+func forgeParams(t *testing.T, kind forgeKind, dirs ...string) testscript.Params {
 	params := scriptParams("", false)
 	for _, dir := range dirs {
 		scripts, err := filepath.Glob(filepath.Join("../../testdata", dir, "*.txtar"))
@@ -71,7 +75,7 @@ func runForgeScripts(t *testing.T, kind forgeKind, dirs ...string) {
 	params.Setup = func(env *testscript.Env) error { return cmp.Or(setUp(env), setUpVenue(env, kind)) }
 	params.Cmds["forge"], params.Cmds["as"] = cmdForge, cmdAs
 	params.Condition = func(name string) (bool, error) { return name == kind.name, nil }
-	testscript.Run(t, params)
+	return params
 }
 
 func setUpVenue(env *testscript.Env, kind forgeKind) error {

@@ -105,14 +105,17 @@ func (e *exam) checks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return e.checkMain(ctx, jobs, v)
+	if e.Config.Workers.IsSet() {
+		return e.checkOnWorkers(ctx, jobs, v)
+	}
+	return e.checkMain(ctx, jobs, jobs.Repo, v)
 }
 
 // checkMain judges main as a cycle does.
-func (e *exam) checkMain(ctx context.Context, jobs *job.Runner, v *state.View) error {
+func (e *exam) checkMain(ctx context.Context, jobs job.Executor, workspace *repo.Repo, v *state.View) error {
 	checks := v.Checks()
 	result, err := jobs.Check(ctx, v.Main, checks)
-	if err == nil && result.Failed == gate.Lint && !result.Missing && jobs.Repo.Brought() {
+	if err == nil && result.Failed == gate.Lint && !result.Missing && workspace.Brought() {
 		e.report(red(result, Warn, "mend it when you like: in your own repository, lint is advisory while main fails it"))
 		checks.Lint = ""
 		result, err = jobs.Check(ctx, v.Main, checks)
@@ -125,8 +128,8 @@ func (e *exam) checkMain(ctx context.Context, jobs *job.Runner, v *state.View) e
 		for _, pass := range result.Passed {
 			passed = append(passed, string(pass.Check))
 		}
-		e.find(OK, "", "Green on %s at %s: %s.", jobs.Repo.Main(), v.Main.Short(), strings.Join(passed, ", "))
-	case !v.HasLanded() && !jobs.Repo.Brought():
+		e.find(OK, "", "Green on %s at %s: %s.", workspace.Main(), v.Main.Short(), strings.Join(passed, ", "))
+	case !v.HasLanded() && !workspace.Brought():
 		e.report(red(result, Note, "that is usual before the first story lands, unless a program is missing on this machine"))
 	case result.Missing:
 		e.report(red(result, Fail, "install the program and put it on PATH; if it is there, add its directory to sandbox.read"))

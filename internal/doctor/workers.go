@@ -2,11 +2,15 @@ package doctor
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"slices"
 
 	"aiteam/internal/job"
+	"aiteam/internal/ledger"
 	"aiteam/internal/remote"
 	"aiteam/internal/repo"
+	"aiteam/internal/state"
 )
 
 // workers calls the roll on each queue that the home uses. A home without workers has no finding.
@@ -43,4 +47,23 @@ func (e *exam) workers(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// checkOnWorkers runs main's checks where a cycle would. The caller holds the home's lock.
+func (e *exam) checkOnWorkers(ctx context.Context, jobs *job.Runner, v *state.View) error {
+	pool, err := remote.Join(ctx, e.Project, jobs, func(string) {})
+	if err == nil {
+		defer pool.Close()
+		_, err = pool.Expect(ctx, pool.Queue(""))
+	}
+	if err != nil {
+		e.find(Note, "", "Not run without a worker.")
+		return nil //nolint:nilerr // the workers have their own finding
+	}
+	failure := e.checkMain(ctx, pool, jobs.Repo, v)
+	pending, err := ledger.Journal[json.RawMessage]{}.Pending(e.Ledger)
+	if err == nil && len(pending) == 0 {
+		err = pool.Tidy(ctx)
+	}
+	return errors.Join(failure, err)
 }

@@ -17,6 +17,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/clock"
 	"aiteam/internal/config"
 	"aiteam/internal/project"
 	"aiteam/internal/repo"
@@ -142,9 +143,14 @@ func (w *Worker) takeTurns(ctx context.Context) {
 		}
 		stopWorking()
 		if rest := w.rest.Load(); rest != nil {
-			pause, cancel := context.WithDeadline(ctx, restEnds(rest))
+			// Until its other turns have ended too, the worker must be heard on one queue or the other.
+			pause, over := context.WithCancel(ctx)
+			go func() {
+				defer over()
+				_ = clock.System{}.Sleep(ctx, time.Until(restEnds(rest))) // an end of ctx ends the pause too
+				polls.Wait()
+			}()
 			w.poll(pause, resting, 0)
-			cancel()
 		}
 		polls.Wait()
 		if w.rest.Store(nil); ctx.Err() == nil {

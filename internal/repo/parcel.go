@@ -17,7 +17,7 @@ import (
 // Route is the folder of those refs that one home uses.
 type Route string
 
-func (t Route) ref(c Commit) string { return "refs/aiteam/jobs/" + string(t) + "/" + string(c) }
+func (t Route) ref(c Commit) string { return "refs/aiteam/jobs/" + string(t) + "/code-" + string(c) }
 
 // ErrNotSent means that the remote does not have a commit that was to travel through it.
 var ErrNotSent = errors.New("the remote does not have the job's code")
