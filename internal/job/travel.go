@@ -28,8 +28,8 @@ type Ticket struct {
 
 // Parcel is a site's code on its way to another machine.
 type Parcel struct {
-	Head repo.Commit
-	// Files holds the worktree's files, conflict markers included, and has Head and main in its history.
+	Head, Main repo.Commit
+	// Files holds the worktree's files, conflict markers included, and has Head and Main in its history.
 	Files repo.Commit
 }
 
@@ -39,7 +39,7 @@ var ErrUnfit = errors.New("it cannot travel")
 // Pack returns a site's code, unless the guards object to it.
 func (r *Runner) Pack(ctx context.Context, site Site) (Parcel, error) {
 	if site.Branch == "" {
-		return Parcel{site.Main, site.Main}, nil
+		return Parcel{site.Main, site.Main, site.Main}, nil
 	}
 	worktree, err := r.open(ctx, site)
 	if err != nil {
@@ -60,7 +60,7 @@ func (r *Runner) Pack(ctx context.Context, site Site) (Parcel, error) {
 		return Parcel{}, fmt.Errorf("%w: the guards object to %s", ErrUnfit, unfit[0].Path)
 	}
 	files, err := r.Repo.Wrap(ctx, tree, head, site.Main)
-	return Parcel{head, files}, err
+	return Parcel{head, site.Main, files}, err
 }
 
 // unfit returns the violations that must not reach a remote, which are all but conflict markers.
@@ -74,7 +74,7 @@ func (r *Runner) Unpack(ctx context.Context, name string, p Parcel) (Site, error
 	if err == nil && p.Files != p.Head {
 		err = r.lay(ctx, worktree, p.Files)
 	}
-	return Site{Name: name, Branch: branch, Main: p.Head}, err
+	return Site{Name: name, Branch: branch, Main: p.Main}, err
 }
 
 // Lay puts what another machine has repacked into a site's worktree, as if the turn had run there.

@@ -32,7 +32,7 @@ func (w *Worker) fetch(ctx context.Context, o order) (workspace *repo.Repo, done
 	if c.repo == nil {
 		dir := filepath.Join(w.dir, text.Digest(address))
 		options := w.git
-		options.RemoteURL, options.Main, options.WorktreeDir = address, "", filepath.Join(dir, "worktrees")
+		options.RemoteURL, options.Main, options.WorktreeDir = address, "aiteam-worker", filepath.Join(dir, "worktrees")
 		if c.repo, err = repo.Open(ctx, filepath.Join(dir, "repository"), options); err != nil {
 			return nil, nil, err
 		}
@@ -42,6 +42,9 @@ func (w *Worker) fetch(ctx context.Context, o order) (workspace *repo.Repo, done
 	}
 	if err == nil && o.Code.Files != "" {
 		err = c.repo.Receive(ctx, o.Route, o.Code.Files, string(o.Route))
+	}
+	if err == nil && o.Code.Main != "" {
+		err = c.repo.Track(ctx, o.Main, o.Code.Main)
 	}
 	if err != nil {
 		return nil, nil, err

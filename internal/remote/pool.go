@@ -161,8 +161,15 @@ func (p *Pool) Check(ctx context.Context, commit repo.Commit, checks config.Chec
 	if err != nil {
 		return gate.Result{}, err
 	}
+	code := job.Parcel{Head: commit, Files: commit}
+	if code.Main, err = p.local.Repo.Head(p.local.Repo.Main()); err == nil {
+		code.Main, err = p.local.Repo.MergeBase(ctx, code.Main, commit) // main may have moved past the commit
+	}
+	if err != nil {
+		return gate.Result{}, err
+	}
 	ticket := job.Ticket{ID: "gate-" + text.Digest(string(p.route), string(commit), checks.Digest(), fmt.Sprint(terms)), Queue: p.Queue("")}
-	if err := p.start(ctx, ticket.ID, ticket.Queue+gates, order{Checks: &checks, Code: job.Parcel{Head: commit, Files: commit}, Terms: terms}); err != nil {
+	if err := p.start(ctx, ticket.ID, ticket.Queue+gates, order{Checks: &checks, Code: code, Terms: terms}); err != nil {
 		return gate.Result{}, err
 	}
 	o, err := p.follow(ctx, watch{ticket: ticket})
@@ -174,7 +181,7 @@ func (p *Pool) Check(ctx context.Context, commit repo.Commit, checks config.Chec
 
 // start sends an order's code, and then the order.
 func (p *Pool) start(ctx context.Context, id, queue string, o order) (err error) {
-	o.Remote, o.Route = p.local.Repo.Address(), p.route
+	o.Remote, o.Route, o.Main = p.local.Repo.Address(), p.route, p.local.Repo.Main()
 	a := assignment{Queue: queue, Silence: p.settings.Timeout}
 	if a.Order, err = json.Marshal(o); err != nil {
 		return err

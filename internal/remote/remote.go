@@ -35,8 +35,10 @@ type order struct {
 
 	Remote string
 	Route  repo.Route
-	Code   job.Parcel
-	Terms  terms
+	// Main names the branch, which agents and checks may compare with.
+	Main  repo.Branch
+	Code  job.Parcel
+	Terms terms
 }
 
 // outcome is what a worker makes of an order.

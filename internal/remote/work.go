@@ -115,6 +115,9 @@ func (w *Worker) takeTurn(ctx context.Context, p *project.Project, jobs *job.Run
 	}
 	heart.tell("sending its work", answer.Usage)
 	result.Rest = w.account(p, t.Request, answer.Result)
+	if failure := answer.Failure; failure != nil && failure.Class == agent.Misconfigured {
+		failure.Detail = "on the worker " + w.name + ", " + failure.Detail
+	}
 	answer.Usage = answer.Usage.Plus(heart.earlier)
 	if errors.Is(context.Cause(ctx), errReplaced) {
 		return result, errReplaced

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,20 +47,35 @@ func (r *Repo) pushRefs(ctx context.Context, specs ...string) error {
 }
 
 // Receive fetches a commit that was sent. If a name is given, the commit is kept under it until the
-// next, which tells later fetches what need not come again.
+// next, which tells later fetches what need not come again, and the tags in its history come too.
 func (r *Repo) Receive(ctx context.Context, route Route, c Commit, name string) error {
-	spec := route.ref(c)
+	command, spec := fetchCommand(), route.ref(c)
 	if !plumbing.IsHash(string(c)) || plumbing.ReferenceName(spec).Validate() != nil {
 		return fmt.Errorf("%q is not the ref of a job's code", spec)
 	}
 	if name != "" {
 		spec = "+" + spec + ":refs/aiteam/received/" + name
+		command = slices.DeleteFunc(command, func(flag string) bool { return flag == "--no-tags" })
 	}
-	_, err := r.remote.signIn(r.user).writeStoppably(ctx, append(fetchCommand(), "--", r.remote.name(), spec)...)
+	_, err := r.remote.signIn(r.user).writeStoppably(ctx, append(command, "--", r.remote.name(), spec)...)
 	if gitSaid(err, "couldn't find remote ref") {
 		return fmt.Errorf("%w: %s has no %s", ErrNotSent, r.remote.url, route.ref(c))
 	}
 	return r.remote.unreachable(err)
+}
+
+// Track moves a branch that is checked out nowhere to c, unless it has c already.
+func (r *Repo) Track(ctx context.Context, b Branch, c Commit) error {
+	head, err := r.Head(b)
+	if err = cmp.Or(b.validate(), err); err != nil {
+		return err
+	}
+	if head != "" {
+		if has, err := r.Contains(ctx, head, c); has || err != nil {
+			return err
+		}
+	}
+	return r.setRef(ctx, b.ref(), c)
 }
 
 // Unsend removes from the remote all that was sent on a route, by anyone.
