@@ -65,7 +65,11 @@ func runCronInstall(ctx context.Context, a *app, p *project.Project, o cronOptio
 	if err := p.Config.Choose(config.Choice{Tier: o.Tier}); err != nil {
 		return err
 	}
-	if err := cmp.Or(p.Config.CheckBackends(crew.Members...), p.FindBackends(p.Config.Models(crew.Members)...)); err != nil {
+	models := p.Config.Models(crew.Members)
+	if p.Config.Workers.IsSet() {
+		models = nil // their programs are on the workers
+	}
+	if err := cmp.Or(p.Config.CheckBackends(crew.Members...), p.FindBackends(models...)); err != nil {
 		return err
 	}
 	o.Mode = crew.Mode

@@ -90,7 +90,7 @@ func checkBrowser(ctx context.Context, p *project.Project) error {
 	case v.AppCommand(state.Work{}) == "":
 		return config.Errorf("aiteam does not know how to start the product; set browser.start in config/project.yaml to a command that serves it on 127.0.0.1:$PORT")
 	}
-	if _, _, err := job.FindBrowser(p.Environ); err != nil {
+	if _, _, err := job.FindBrowser(p.Environ); err != nil && !p.Config.Workers.IsSet() {
 		return &config.Error{Err: err}
 	}
 	return nil

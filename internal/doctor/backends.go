@@ -25,6 +25,10 @@ type cli struct {
 
 // backends looks at each that the settings name, and at no other.
 func (e *exam) backends(ctx context.Context) (err error) {
+	if e.Config.Workers.IsSet() {
+		e.find(Note, "run `aiteam doctor` on each worker's machine", "Workers play the roles, each with its own programs and login.")
+		return nil
+	}
 	seen := map[config.Model]bool{}
 	for _, model := range e.Config.AllModels() {
 		model.Effort, model.Fallback = "", ""

@@ -72,7 +72,11 @@ func TestAnOrderCannotWidenAWorker(t *testing.T) {
 			}
 		}
 	}
-	p, err := w.under(&order{Checks: &config.Checks{}, Terms: terms{Env: []string{"SHARED", "MODE=theirs"}}})
+	turn := &job.Turn{Request: agent.Request{Programs: []string{w.Home.Config(".env")}}}
+	p, err := w.under(&order{Turn: turn, Terms: terms{Env: []string{"SHARED", "MODE=theirs"}}})
+	if len(turn.Request.Programs) > 0 {
+		t.Errorf("the sandbox opens %v", turn.Request.Programs)
+	}
 	if check(t, err); !slices.Equal(p.Config.Sandbox.Env, []string{"SHARED=for-all-jobs", "MODE=theirs", "MODE=mine"}) {
 		t.Errorf("the sandbox gets %v", p.Config.Sandbox.Env)
 	}

@@ -79,6 +79,7 @@ func (w *Worker) under(o *order) (*project.Project, error) {
 	checks := o.Checks
 	if o.Turn != nil {
 		checks, o.Turn.Request.Env = &o.Turn.Checks, resolve(o.Turn.Request.Env)
+		o.Turn.Request.Programs = nil // the sandbox would open them
 		for name, server := range o.Turn.Request.MCP {
 			server.Env = map[string]string{}
 			for _, pair := range resolve(t.ServerEnv[name]) {
