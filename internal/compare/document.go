@@ -90,9 +90,11 @@ func (r Result) Rows() [][]string {
 // price keeps a backend that gives no price from looking free.
 func price(e Effort) string {
 	switch {
-	case e.Cost == 0 && e.Tokens > 0:
+	case e.Turns == 0:
+		return "-"
+	case e.Cost == 0:
 		return "not reported"
-	case e.Cost > 0 && e.Billed == 0:
+	case e.Billed == 0:
 		return fmt.Sprintf("$%.2f (not billed)", e.Cost)
 	}
 	return fmt.Sprintf("$%.2f", e.Cost)
@@ -115,7 +117,7 @@ func (r Result) Document() *report.Document {
 	}
 	if slices.ContainsFunc(r.Contestants, func(s Standing) bool { return s.Total.Turns > 0 }) {
 		d.Heading("Homes")
-		d.Paragraph("Each run's home is kept in %s, for `aiteam -C HOME logs`. Delete them when you like.", r.Dir)
+		d.Paragraph("Each run's home is kept in %s, for aiteam's -C flag, until you delete it.", r.Dir)
 	}
 	return d
 }

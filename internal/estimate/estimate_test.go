@@ -169,7 +169,9 @@ func TestCapsPausesAndCronDecideTheTime(t *testing.T) {
 		"nothing in the way": {func(*calendar) {}, "1h40m0s in 3 cycles"},
 		"few turns a cycle":  {func(c *calendar) { c.Config.Limits.CycleTurns = 10 }, "1h40m0s in 10 cycles"},
 		"two starts a day":   {func(c *calendar) { c.starts = hourly }, "25h20m0s in 3 cycles"},
-		"a start in a cycle": {func(c *calendar) { c.starts = []time.Duration{9 * time.Hour, 9*time.Hour + time.Minute, 11 * time.Hour} }, "3h20m0s in 3 cycles"},
+		"a start in a cycle": {func(c *calendar) {
+			c.starts = []time.Duration{9 * time.Hour, 9*time.Hour + time.Minute, 11 * time.Hour}
+		}, "3h20m0s in 3 cycles"},
 		"turns":              {func(c *calendar) { c.Config.Limits.DailyTurns, c.Today.Turns = 60, 30 }, "40h0m0s in 4 cycles limits.max_daily_turns"},
 		"tokens":             {func(c *calendar) { c.Config.Limits.DailyTokens = 70_000 }, "16h20m0s in 3 cycles limits.max_daily_tokens"},
 		"a list price":       {func(c *calendar) { c.Config.Limits.DailyCost = 70 }, "1h40m0s in 3 cycles"},
