@@ -8,7 +8,7 @@ import (
 	"aiteam/internal/text"
 )
 
-// triedLength is how much of each earlier summary a prompt lists.
+// triedLength is how much of an earlier summary a prompt lists. The newest is whole, since it ends with what to try next.
 const triedLength = 300
 
 // brief is what templates/prompts/errands/optimize.md is filled from.
@@ -44,8 +44,15 @@ func (l *Loop) brief(resumed bool) brief {
 		if row.Commit != "" {
 			head += " Commit " + row.Commit.Short() + "."
 		}
-		fmt.Fprintln(&short, head, text.Shorten(row.Summary, triedLength))
-		fmt.Fprintln(&full, head, text.Line(row.Summary))
+		summary := text.Line(row.Summary)
+		if subject, body, found := strings.Cut(row.Summary, "\n"); found {
+			summary = text.Line(strings.TrimRight(subject, ". \r") + ". " + body)
+		}
+		fmt.Fprintln(&full, head, summary)
+		if short.Len() > 0 {
+			summary = text.Shorten(summary, triedLength)
+		}
+		fmt.Fprintln(&short, head, summary)
 	}
 	b.Tried, b.TriedInFull = short.String(), full.String()
 	return b
