@@ -194,7 +194,7 @@ func (d *draft) inherit(old, heir board.ID) {
 	d.join(m, []board.ID{heir})
 	for i, module := range m.Modules {
 		if slices.Contains(module.Bugs, old) {
-			m.Modules[i].Bugs = append(module.Bugs, heir)
+			m.Modules[i].Bugs = append(m.Modules[i].Bugs, heir)
 		}
 	}
 }
