@@ -16,6 +16,8 @@ REAL_PATH := $(CLAUDE_BIN):$(CODEX_BIN):$(PLAYWRIGHT_BIN):$(PATH):$(dir $(GITEA)
 OCTOKIT := $(TOOLS)/octokit/node_modules
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 PREFIX ?= $(HOME)/.local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+SHA256SUM := $(or $(shell command -v sha256sum),shasum -a 256)
 
 # The tests start the program many times, and by default each start would sleep for a second as it ends.
 RACE := CGO_ENABLED=1 GORACE="halt_on_error=1 atexit_sleep_ms=0" go test -race -timeout 40m
@@ -25,14 +27,40 @@ PARALLEL ?= $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
 export CGO_ENABLED := 0
 
-.PHONY: build install demo test test-real test-race soak bench lint
+.PHONY: build share install uninstall dist docs demo test test-real test-race soak bench lint
 
 build: ## bin/aiteam, one static binary
 	go build -o bin/aiteam ./cmd/aiteam
 
-install: build ## into $(PREFIX)/bin
-	install -d "$(PREFIX)/bin"
-	install bin/aiteam "$(PREFIX)/bin/aiteam"
+share: ## bin/share: man pages, completions, the licence and the systemd units
+	rm -rf bin/share
+	go run ./internal/manual/generate -share bin/share
+	mkdir -p bin/share/aiteam
+	cp -R LICENSE systemd bin/share/aiteam/
+
+install: build share ## into $(PREFIX)/bin and $(PREFIX)/share
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share"
+	install bin/aiteam "$(DESTDIR)$(PREFIX)/bin/aiteam"
+	cp -R bin/share/* "$(DESTDIR)$(PREFIX)/share/"
+
+uninstall: ## leaves every home as it is
+	rm -f "$(DESTDIR)$(PREFIX)/bin/aiteam"
+	cd "$(DESTDIR)$(PREFIX)/share" && rm -rf aiteam man/man1/aiteam.1 man/man1/aiteam-*.1 \
+		bash-completion/completions/aiteam fish/vendor_completions.d/aiteam.fish zsh/site-functions/_aiteam
+
+dist: build share ## dist/: an archive for each of PLATFORMS, and SHA256SUMS
+	rm -rf dist
+	set -e; version=$$(bin/aiteam --version | sed 's/.* //; s/[()]//g'); for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=aiteam_$${version}_$${os}_$$arch; \
+		GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o dist/$$name/bin/aiteam ./cmd/aiteam; \
+		cp -R bin/share dist/$$name/; \
+		tar -C dist --owner=0 --group=0 --numeric-owner -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(SHA256SUM) *.tar.gz > SHA256SUMS
+
+docs: ## docs/commands.md, from the commands' help
+	go run ./internal/manual/generate -page docs/commands.md
 
 demo: build ## a whole cycle with scripted agents
 	bin/aiteam demo
@@ -40,7 +68,7 @@ demo: build ## a whole cycle with scripted agents
 test: ## needs only Go and git
 	go test -vet=off -parallel $(PARALLEL) ./...
 
-test-real: $(REAL_PROGRAMS) $(OCTOKIT) ## the real agent CLIs against loopback mocks, Chromium, Gitea and Temporal; needs npm, python3, chromium, and micromamba unless gitea and temporal are on PATH
+test-real: $(REAL_PROGRAMS) $(OCTOKIT) ## the real agent CLIs against loopback mocks, Chromium, Gitea and Temporal; needs npm, python3, chromium, systemd-analyze, and micromamba unless gitea and temporal are on PATH
 	PATH="$(REAL_PATH)" AITEAM_TEST_OCTOKIT="$(OCTOKIT)" go test -tags real -timeout 30m -run '^TestReal' ./...
 
 test-race: ## needs a C compiler; leaves out the longest runs that take one step at a time

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -76,6 +77,17 @@ func terminalWidth(out *os.File) int {
 	return 0
 }
 
+// Tree returns the commands, to be described and not run.
+func Tree() *cobra.Command { return newRoot(&app{}) }
+
+// version is the tag or the commit that Go recorded when it built the program.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
+}
+
 func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "aiteam",
@@ -87,6 +99,7 @@ Exit codes: 0 done, idle or paused at a limit; 1 a failure; 2 wrong usage or con
   aiteam init "Todo API" "A REST API for a todo list"
   aiteam run
   aiteam report`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
