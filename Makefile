@@ -27,7 +27,7 @@ PARALLEL ?= $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
 export CGO_ENABLED := 0
 
-.PHONY: build share install uninstall dist docs demo test test-real test-race soak bench lint
+.PHONY: build share install uninstall dist docs stored-home demo test test-real test-race soak bench lint
 
 build: ## bin/aiteam, one static binary
 	go build -o bin/aiteam ./cmd/aiteam
@@ -58,6 +58,12 @@ dist: build share ## dist/: an archive for each of PLATFORMS, and SHA256SUMS
 		rm -r dist/$$name; \
 	done
 	cd dist && $(SHA256SUM) *.tar.gz > SHA256SUMS
+
+stored-home: ## testdata/homes/$(RELEASE).zip: a home as the tag or commit RELEASE writes it
+	set -e; release=$$(mktemp -d); trap 'rm -rf "$$release"' EXIT; \
+	git archive "$(or $(RELEASE),$(error name a tag or a commit, as in: make stored-home RELEASE=v1.0.0))" | tar -xC "$$release"; \
+	go -C "$$release" test -c -o aiteam ./cmd/aiteam; \
+	go test -count=1 ./cmd/aiteam -run '^TestStoredHomes' -store.release "$(RELEASE)" -store.program "$$release/aiteam"
 
 docs: ## docs/commands.md, from the commands' help
 	go run ./internal/manual/generate -page docs/commands.md

@@ -42,8 +42,8 @@ type rig struct {
 	improvise func(standin.Call) standin.Cue
 }
 
-func newRig(t *testing.T, settings string) *rig {
-	t.Helper()
+// bareRig has its agents and its environment, and no files yet.
+func bareRig(t *testing.T) *rig {
 	root := t.TempDir()
 	r := &rig{t: t, stage: standin.NewStage(), home: home.Home(filepath.Join(root, "home")), remote: filepath.Join(root, "remote.git"),
 		outside: filepath.Join(root, "outside"), now: time.Date(2030, 1, 7, 8, 0, 0, 0, time.UTC)}
@@ -53,10 +53,19 @@ func newRig(t *testing.T, settings string) *rig {
 	r.env = []string{"PATH=" + plainPath(), "HOME=" + filepath.Join(root, "user"), "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1", "GORACE=" + os.Getenv("GORACE"),
 		"ANTHROPIC_BASE_URL=" + server.URL, "CLAUDE_CODE_OAUTH_TOKEN=dummy-token-for-the-mock"}
 	r.stage.Dir, r.stage.Env = string(r.home), r.env
-	for _, dir := range []string{r.home.Config(), r.outside, filepath.Join(root, "user")} {
+	return r
+}
+
+// root is the directory of the home, the remote and the user's HOME.
+func (r *rig) root() string { return filepath.Dir(string(r.home)) }
+
+func newRig(t *testing.T, settings string) *rig {
+	t.Helper()
+	r := bareRig(t)
+	for _, dir := range []string{r.home.Config(), r.outside, filepath.Join(r.root(), "user")} {
 		r.check(os.MkdirAll(dir, 0o755))
 	}
-	r.write(filepath.Join(root, "user", ".gitconfig"), "[user]\nname = Owner\nemail = owner@example.com\n")
+	r.write(filepath.Join(r.root(), "user", ".gitconfig"), "[user]\nname = Owner\nemail = owner@example.com\n")
 	r.write(r.home.Config(".env"), "GIT_REPO_URL="+r.remote+"\n")
 	r.configure(settings)
 	r.sh("git init -q --bare -b main ../remote.git")

@@ -24,14 +24,14 @@ var programs = map[string]func(){"aiteam": testMain, "claude": standin.Claude, "
 
 // plainPath is PATH without the directories of other toolchains. Each cycle would ask those for their versions and
 // survey them for its sandbox, which takes longer than its work here.
-var plainPath = sync.OnceValue(func() string {
+func plainPath() string {
 	return strings.Join(slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
 		return !slices.ContainsFunc([]string{"aiteam", "git", "go", "sh", "env"}, func(program string) bool {
 			_, err := os.Stat(filepath.Join(dir, program))
 			return err == nil
 		})
 	}), string(filepath.ListSeparator))
-})
+}
 
 // The slowest to answer often lives beside sh.
 func init() { programs["java"] = func() { os.Exit(1) } }
