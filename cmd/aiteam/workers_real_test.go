@@ -16,8 +16,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"aiteam/internal/procenv"
 	"aiteam/internal/remote/remotetest"
-	"aiteam/internal/sandbox"
 	"aiteam/internal/standin"
 )
 
@@ -80,7 +80,7 @@ func cmdWorker(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 	case "of":
 		calls := slices.DeleteFunc(sceneOf(ts).Calls(), func(c standin.Call) bool { return !c.Is(args[1:]...) })
-		name, _ := strings.CutPrefix(sandbox.Lookup(calls[len(calls)-1].Env, "CLAUDE_CODE_OAUTH_TOKEN"), workersToken)
+		name, _ := strings.CutPrefix(procenv.Get(calls[len(calls)-1].Env, "CLAUDE_CODE_OAUTH_TOKEN"), workersToken)
 		if f.workers[name] == nil {
 			name = "home"
 		}
@@ -95,7 +95,7 @@ func cmdWorker(ts *testscript.TestScript, _ bool, args []string) {
 func (f *fleet) start(ts *testscript.TestScript, name string, flags []string) {
 	user := ts.MkAbs(filepath.Join(".workers", name))
 	ts.Check(writeFile(filepath.Join(user, "private.txt"), "the user's own"))
-	cmd := exec.Command(sandbox.LookPath([]string{"PATH=" + ts.Getenv("PATH")}, "aiteam"), append([]string{"worker", "--address", f.server.Address}, flags...)...)
+	cmd := exec.Command(procenv.LookPath([]string{"PATH=" + ts.Getenv("PATH")}, "aiteam"), append([]string{"worker", "--address", f.server.Address}, flags...)...)
 	cmd.Dir, cmd.Env = user, []string{"HOME=" + user, "CLAUDE_CODE_OAUTH_TOKEN=" + workersToken + name}
 	for _, key := range []string{"PATH", "ANTHROPIC_BASE_URL", "GIT_CONFIG_NOSYSTEM", "TZ"} {
 		cmd.Env = append(cmd.Env, key+"="+ts.Getenv(key))

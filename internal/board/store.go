@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,7 +26,7 @@ func lockOn(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_
 // readShared reads the story files while no story is on its way from one to another.
 func readShared(dir string) (map[string][]byte, error) {
 	lock := lockOn(dir)
-	if err := unlessMissing(lock.RLock()); err != nil {
+	if err := durable.UnlessMissing(lock.RLock()); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", dir, err)
 	}
 	defer lock.Close()
@@ -37,7 +36,7 @@ func readShared(dir string) (map[string][]byte, error) {
 func readFiles(dir string) (map[string][]byte, error) {
 	names := []string{backlogFile, sprintFile}
 	archived, err := os.ReadDir(filepath.Join(dir, archiveDir))
-	if unlessMissing(err) != nil {
+	if durable.UnlessMissing(err) != nil {
 		return nil, err
 	}
 	for _, file := range archived {
@@ -47,7 +46,7 @@ func readFiles(dir string) (map[string][]byte, error) {
 	}
 	files := map[string][]byte{}
 	for _, name := range names {
-		if files[name], err = text.ReadBytes(filepath.Join(dir, name)); unlessMissing(err) != nil {
+		if files[name], err = text.ReadBytes(filepath.Join(dir, name)); durable.UnlessMissing(err) != nil {
 			return nil, err
 		}
 	}
@@ -153,16 +152,9 @@ func (s *shelf) save(dir string) error {
 func (w write) do() error {
 	return durable.WriteFileIf(w.path, w.data, 0o644, func() error {
 		now, err := text.ReadBytes(w.path)
-		if err = unlessMissing(err); err == nil && !bytes.Equal(now, w.old) {
+		if err = durable.UnlessMissing(err); err == nil && !bytes.Equal(now, w.old) {
 			return errChanged
 		}
 		return err
 	})
-}
-
-func unlessMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

@@ -19,9 +19,9 @@ import (
 	"aiteam/internal/clock"
 	"aiteam/internal/config"
 	"aiteam/internal/home"
+	"aiteam/internal/procenv"
 	"aiteam/internal/project"
 	"aiteam/internal/report"
-	"aiteam/internal/sandbox"
 	"aiteam/internal/text"
 )
 
@@ -154,7 +154,7 @@ func (a *app) inThis(h home.Home, run func(*project.Project) error) error {
 }
 
 func (a *app) colour() bool {
-	return a.width > 0 && sandbox.Lookup(a.system.Environ, "NO_COLOR") == ""
+	return a.width > 0 && procenv.Get(a.system.Environ, "NO_COLOR") == ""
 }
 
 func (a *app) printf(format string, args ...any) {

@@ -11,8 +11,8 @@ import (
 	"aiteam/internal/config"
 	"aiteam/internal/errand"
 	"aiteam/internal/ledger"
+	"aiteam/internal/procenv"
 	"aiteam/internal/project"
-	"aiteam/internal/sandbox"
 	"aiteam/internal/state"
 )
 
@@ -56,7 +56,7 @@ func Prepare(p *project.Project, o Options) (*Comparison, error) {
 		return nil, err
 	}
 	for _, program := range scenario.expected.Needs {
-		if sandbox.LookPath(p.Environ, program) == "" {
+		if procenv.LookPath(p.Environ, program) == "" {
 			return nil, config.Errorf("the scenario needs %s, which is not on PATH; without it no contestant could pass", program)
 		}
 	}

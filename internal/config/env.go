@@ -1,9 +1,7 @@
 package config
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net/url"
 	"path/filepath"
@@ -12,6 +10,8 @@ import (
 
 	"github.com/joho/godotenv"
 
+	"aiteam/internal/durable"
+	"aiteam/internal/procenv"
 	"aiteam/internal/text"
 )
 
@@ -26,7 +26,7 @@ type Env struct {
 func LoadEnv(path string, environ []string) (Env, error) {
 	env := Env{File: map[string]string{}, Environ: environ}
 	source, err := text.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if durable.UnlessMissing(err) != nil {
 		return env, err
 	}
 	// The library would expand $NAME, and so silently change a password that holds a dollar sign.
@@ -60,12 +60,7 @@ func (e Env) Get(name string) string {
 	if value, ok := e.File[name]; ok {
 		return value
 	}
-	for _, entry := range slices.Backward(e.Environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
+	return procenv.Get(e.Environ, name)
 }
 
 // Bool reads a switch.

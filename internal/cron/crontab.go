@@ -11,7 +11,7 @@ import (
 	"aiteam/internal/config"
 	"aiteam/internal/durable"
 	"aiteam/internal/home"
-	"aiteam/internal/sandbox"
+	"aiteam/internal/procenv"
 	"aiteam/internal/text"
 )
 
@@ -84,7 +84,7 @@ func (c Crontab) Missing(line string, models []config.Model) (missing []string) 
 		}
 	}
 	for _, name := range programs {
-		if sandbox.LookPath(all, name) == "" {
+		if procenv.LookPath(all, name) == "" {
 			missing = append(missing, name)
 		}
 	}
@@ -127,7 +127,7 @@ func (c Crontab) write(ctx context.Context, table string) error {
 }
 
 func (c Crontab) run(ctx context.Context, input, arg string) (stdout, stderr string, err error) {
-	program := sandbox.LookPath(c.Environ, "crontab")
+	program := procenv.LookPath(c.Environ, "crontab")
 	if program == "" {
 		return "", "", ErrNoCron
 	}

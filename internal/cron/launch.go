@@ -11,6 +11,7 @@ import (
 
 	"aiteam/internal/agent/openai"
 	"aiteam/internal/config"
+	"aiteam/internal/procenv"
 	"aiteam/internal/project"
 	"aiteam/internal/repo"
 	"aiteam/internal/sandbox"
@@ -50,7 +51,7 @@ func lastingProgram(running string, environ []string) (string, error) {
 		return "", config.Errorf("this aiteam was built by `go run`, and Go will delete it; run `make install`, and use that one")
 	}
 	// A package manager's link outlives the versioned file that it points to.
-	link := sandbox.LookPath(environ, "aiteam")
+	link := procenv.LookPath(environ, "aiteam")
 	if target, err := filepath.EvalSymlinks(link); err == nil && target == running {
 		return link, nil
 	}
@@ -60,7 +61,7 @@ func lastingProgram(running string, environ []string) (string, error) {
 // lastingPath is the shell's PATH in its order, without what is repeated, relative or absent.
 func lastingPath(environ []string) string {
 	var dirs []string
-	for _, dir := range append(filepath.SplitList(sandbox.Lookup(environ, "PATH")), "/usr/bin", "/bin") {
+	for _, dir := range append(filepath.SplitList(procenv.Get(environ, "PATH")), "/usr/bin", "/bin") {
 		target, err := filepath.EvalSymlinks(dir)
 		// fnm gives each shell a link of its own, which is gone after a logout.
 		if strings.Contains(dir, "fnm_multishells") {
@@ -133,7 +134,7 @@ func Gaps(ctx context.Context, p *project.Project) (gaps []Gap) {
 		named = append(named, config.CommandPrefix+name)
 	}
 	carried, secret := shellSettings(p)
-	named = slices.DeleteFunc(named, func(name string) bool { return !onlyInShell(name) || sandbox.Lookup(carried, name) != "" })
+	named = slices.DeleteFunc(named, func(name string) bool { return !onlyInShell(name) || procenv.Get(carried, name) != "" })
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(secret, named...)))) {
 		fix := "put it in config/.env"
 		if !isIn(fromEither, name) && !slices.Contains(named, name) {

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"aiteam/internal/sandbox"
+	"aiteam/internal/procenv"
 )
 
 const versionTimeout = 5 * time.Second
@@ -27,7 +27,7 @@ func findToolchains(ctx context.Context, environ []string) string {
 	var asking sync.WaitGroup
 	for i, command := range commands {
 		name, flag, hasVersion := strings.Cut(command, " ")
-		program := sandbox.LookPath(environ, name)
+		program := procenv.LookPath(environ, name)
 		if program == "" {
 			continue
 		}

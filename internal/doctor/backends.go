@@ -10,6 +10,7 @@ import (
 	"aiteam/internal/agent/codex"
 	"aiteam/internal/agent/openai"
 	"aiteam/internal/config"
+	"aiteam/internal/procenv"
 	"aiteam/internal/sandbox"
 )
 
@@ -58,7 +59,7 @@ func (e *exam) backends(ctx context.Context) (err error) {
 }
 
 func (e *exam) cli(ctx context.Context, c cli) error {
-	program, install := sandbox.LookPath(e.Environ, e.topic), "npm install -g "+c.npmPackage
+	program, install := procenv.LookPath(e.Environ, e.topic), "npm install -g "+c.npmPackage
 	if program == "" {
 		e.find(Fail, install+", or add its directory to PATH", "%s is not on PATH.", e.topic)
 		return nil

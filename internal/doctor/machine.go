@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"aiteam/internal/cron"
+	"aiteam/internal/procenv"
 	"aiteam/internal/sandbox"
 	"aiteam/internal/text"
 )
 
 func (e *exam) git(ctx context.Context) error {
 	const fix = "install git 2.31 or newer (apt install git, brew install git)"
-	program := sandbox.LookPath(e.Environ, "git")
+	program := procenv.LookPath(e.Environ, "git")
 	if program == "" {
 		e.find(Fail, fix, "git is not on PATH.")
 		return nil

@@ -91,13 +91,21 @@ func takeBack(file *os.File, written int64) error {
 // AppendOnce appends data unless the file already holds it, which makes a repeat after a crash harmless.
 func AppendOnce(path string, data []byte) error {
 	old, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if UnlessMissing(err) != nil {
 		return err
 	}
 	if bytes.Contains(old, data) {
 		return nil
 	}
 	return Append(path, data)
+}
+
+// UnlessMissing returns err, unless it only says that a file does not exist.
+func UnlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // Rename moves a file or directory.

@@ -7,6 +7,7 @@ import (
 
 	"aiteam/internal/board"
 	"aiteam/internal/state"
+	"aiteam/internal/text"
 )
 
 func storyLine(s board.Story) string {
@@ -14,7 +15,7 @@ func storyLine(s board.Story) string {
 	if s.Status.Closed() {
 		details = details[:1]
 	} else if len(s.DependsOn) > 0 {
-		details = append(details, "needs "+strings.Trim(fmt.Sprint(s.DependsOn), "[]"))
+		details = append(details, "needs "+text.List(s.DependsOn))
 	}
 	return fmt.Sprintf("%s (%s): %s", s.ID, strings.Join(details, ", "), s.Title)
 }

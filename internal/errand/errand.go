@@ -14,8 +14,8 @@ import (
 	"aiteam/internal/home"
 	"aiteam/internal/job"
 	"aiteam/internal/ledger"
+	"aiteam/internal/procenv"
 	"aiteam/internal/project"
-	"aiteam/internal/sandbox"
 	"aiteam/internal/setup"
 	"aiteam/internal/state"
 )
@@ -84,9 +84,9 @@ func (e *Errand) Spent() (spend ledger.Spend, err error) {
 // Desk returns the user's own home, which holds the settings and the ledger of workflows that are
 // run outside any other. It creates it if need be.
 func Desk(environ []string) (home.Home, error) {
-	dir := sandbox.Lookup(environ, "XDG_STATE_HOME")
+	dir := procenv.Get(environ, "XDG_STATE_HOME")
 	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(sandbox.Lookup(environ, "HOME"), ".local", "state")
+		dir = filepath.Join(procenv.Get(environ, "HOME"), ".local", "state")
 	}
 	if !filepath.IsAbs(dir) {
 		return "", config.Errorf("this is no aiteam home, and HOME is not set; set it, or name a home with -C DIR")

@@ -43,11 +43,11 @@ func (x Boxes) Archive(batch Batch, key string, at time.Time) error {
 func (x Boxes) archive(file aside, messages []Message) error {
 	records, err := os.ReadDir(filepath.Dir(x.record(file)))
 	archived := slices.ContainsFunc(records, func(record fs.DirEntry) bool { return strings.HasSuffix(record.Name(), file.key+".md") })
-	if unlessMissing(err) != nil || archived {
-		return unlessMissing(err)
+	if durable.UnlessMissing(err) != nil || archived {
+		return durable.UnlessMissing(err)
 	}
 	data, err := text.ReadBytes(x.inbox(file.inbox))
-	if unlessMissing(err) != nil {
+	if durable.UnlessMissing(err) != nil {
 		return err
 	}
 	if !file.starts(data) || extendsLastLine(data, file.handled) {
@@ -110,7 +110,7 @@ func (x Boxes) record(a aside) string {
 func (x Boxes) settleAll() error {
 	entries, err := os.ReadDir(x.state(""))
 	if err != nil {
-		return unlessMissing(err)
+		return durable.UnlessMissing(err)
 	}
 	for _, entry := range entries {
 		file, ok := parseAside(entry.Name())

@@ -52,11 +52,6 @@ type Source struct {
 	Digest string `json:"digest"`
 }
 
-// FromPerson reports whether a person wrote any of the batch.
-func (b Batch) FromPerson() bool {
-	return slices.ContainsFunc(b.Messages, func(m Message) bool { return m.Person })
-}
-
 // Unread returns the mail of every role but Human that has any, by role name. The mail stays where it is.
 func (x Boxes) Unread() ([]Batch, error) {
 	return x.read(func(role string) bool { return role != Human })
@@ -96,8 +91,8 @@ func (x Boxes) Deliver(role, from, words, key string, at time.Time) error {
 	receipt := text.Digest(role, key)
 	return x.locked(func() error {
 		receipts, err := os.ReadFile(x.receipts())
-		if unlessMissing(err) != nil || strings.Contains(string(receipts), receipt) {
-			return unlessMissing(err)
+		if durable.UnlessMissing(err) != nil || strings.Contains(string(receipts), receipt) {
+			return durable.UnlessMissing(err)
 		}
 		if err := appendOnce(x.inbox(role+".md"), mark(receipt), quoted(from, words, receipt, at)); err != nil {
 			return err
@@ -108,7 +103,7 @@ func (x Boxes) Deliver(role, from, words, key string, at time.Time) error {
 
 func (x Boxes) read(wanted func(role string) bool) (batches []Batch, err error) {
 	if _, err := os.Stat(x.Dir); err != nil {
-		return nil, unlessMissing(err)
+		return nil, durable.UnlessMissing(err)
 	}
 	err = x.locked(func() error {
 		files, err := os.ReadDir(x.inbox(""))
@@ -122,7 +117,7 @@ func (x Boxes) read(wanted func(role string) bool) (batches []Batch, err error) 
 				continue
 			}
 			data, err := text.ReadBytes(x.inbox(file.Name()))
-			if unlessMissing(err) != nil {
+			if durable.UnlessMissing(err) != nil {
 				return err
 			}
 			messages := parse(text.Decode(data))
@@ -185,8 +180,8 @@ func roleOf(file string) string {
 // appendOnce appends words unless the file holds their mark.
 func appendOnce(path, mark, words string) error {
 	old, err := text.ReadFile(path)
-	if unlessMissing(err) != nil || strings.Contains(old, mark) {
-		return unlessMissing(err)
+	if durable.UnlessMissing(err) != nil || strings.Contains(old, mark) {
+		return durable.UnlessMissing(err)
 	}
 	return appendText(path, words)
 }
@@ -194,7 +189,7 @@ func appendOnce(path, mark, words string) error {
 // appendText appends words in the encoding that the file has.
 func appendText(path, words string) error {
 	old, err := text.ReadBytes(path)
-	if unlessMissing(err) != nil {
+	if durable.UnlessMissing(err) != nil {
 		return err
 	}
 	codec := encoding.Nop
@@ -221,13 +216,6 @@ func byteOrderMark(data []byte) []byte {
 }
 
 func digest(data []byte) string { return text.Digest(string(data)) }
-
-func unlessMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
-}
 
 // Holds reports whether one of the batch's messages has these words.
 func (b Batch) Holds(words string) bool {

@@ -160,7 +160,7 @@ func TestUnreadLeavesTheMailInPlace(t *testing.T) {
 		must(t, err)
 		same(t, len(batches), 2)
 		same(t, []string{batches[0].Role, batches[1].Role}, []string{"dev1", "pm"})
-		same(t, batches[0].FromPerson(), true)
+		same(t, batches[0].Messages[0].Person, true)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/procenv"
 	"aiteam/internal/sandbox"
 	"aiteam/internal/text"
 	"aiteam/templates"
@@ -33,11 +34,11 @@ type Browser struct {
 
 // FindBrowser returns the Playwright MCP server and the Chromium on the PATH of environ.
 func FindBrowser(environ []string) (server, chromium string, err error) {
-	if server = sandbox.LookPath(environ, "playwright-mcp"); server == "" {
+	if server = procenv.LookPath(environ, "playwright-mcp"); server == "" {
 		err = errors.New("playwright-mcp is not on PATH; install it with `npm install -g @playwright/mcp`")
 	}
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		chromium = cmp.Or(chromium, sandbox.LookPath(environ, name))
+		chromium = cmp.Or(chromium, procenv.LookPath(environ, name))
 	}
 	if chromium == "" {
 		err = errors.Join(err, errors.New("chromium is not on PATH; install it, as with `apt install chromium`"))

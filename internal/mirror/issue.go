@@ -103,7 +103,7 @@ func (m *Mirror) describe(story board.Story) string {
 		body.WriteString("\n\narea: " + m.inert(story.Area))
 	}
 	if len(story.DependsOn) > 0 {
-		body.WriteString("\n\ndepends-on: " + strings.ReplaceAll(strings.Trim(fmt.Sprint(story.DependsOn), "[]"), " ", ", "))
+		body.WriteString("\n\ndepends-on: " + text.List(story.DependsOn))
 	}
 	return body.String()
 }

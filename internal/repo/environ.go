@@ -3,10 +3,10 @@ package repo
 import (
 	"errors"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"aiteam/internal/procenv"
 )
 
 // Find checks that git is on the PATH of environ.
@@ -16,32 +16,16 @@ func Find(environ []string) error {
 }
 
 func findGit(environ []string) (string, error) {
-	for _, dir := range searchPath(environ) {
-		if program, err := exec.LookPath(filepath.Join(dir, "git")); err == nil {
-			return program, nil
-		}
+	if program := procenv.LookPath(environ, "git"); program != "" {
+		return program, nil
 	}
 	return "", errors.New("git is not on PATH; install git 2.31 or newer (apt install git, brew install git, or see https://git-scm.com/downloads)")
-}
-
-// searchPath leaves out relative entries, which would find programs in a worktree.
-func searchPath(environ []string) []string {
-	return slices.DeleteFunc(filepath.SplitList(lookup(environ, "PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
-}
-
-func lookup(environ []string, name string) string {
-	for _, variable := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 // baseGit runs no hook, asks no question, starts nothing in the background and speaks English.
 func baseGit(program string, environ []string) git {
 	return git{program: program, timeout: commandTimeout}.env(
-		"PATH="+strings.Join(searchPath(environ), string(os.PathListSeparator)),
+		"PATH="+strings.Join(procenv.Path(environ), string(os.PathListSeparator)),
 		"LC_ALL=C", "LANGUAGE=",
 		"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never",
 		"GIT_NO_REPLACE_OBJECTS=1",

@@ -73,7 +73,7 @@ func (m remote) name() string {
 func (m remote) signIn(g git) git {
 	g = g.with("http.lowSpeedLimit", "1", "http.lowSpeedTime", "120")
 	if m.sshKey != "" {
-		g = g.env("GIT_SSH_COMMAND=ssh -o BatchMode=yes -o IdentitiesOnly=yes -i " + shellQuote(m.sshKey))
+		g = g.env("GIT_SSH_COMMAND=ssh -o BatchMode=yes -o IdentitiesOnly=yes -i " + text.ShellWord(m.sshKey))
 	}
 	if m.token == "" || m.site == "" {
 		return g
@@ -84,8 +84,6 @@ func (m remote) signIn(g git) git {
 	header := "http." + m.site + ".extraHeader"
 	return g.with(header, "Authorization: Basic "+login)
 }
-
-func shellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // checkout returns the directory of a remote that is a checkout on this machine, or "".
 func (m remote) checkout() string {

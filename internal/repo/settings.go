@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"aiteam/internal/procenv"
 )
 
 // Keys in the workspace's git config. mainKey is written last: it says that the others are complete.
@@ -63,9 +65,9 @@ func withoutDrivers(config map[string]string) (overrides []string) {
 
 func (r *Repo) identity(config map[string]string) []string {
 	o := r.options
-	name := cmp.Or(o.UserName, lookup(o.Environ, "GIT_AUTHOR_NAME"), config["author.name"], config["user.name"], "aiteam")
-	email := cmp.Or(o.UserEmail, lookup(o.Environ, "GIT_AUTHOR_EMAIL"), config["author.email"], config["user.email"],
-		lookup(o.Environ, "EMAIL"), "aiteam@localhost")
+	name := cmp.Or(o.UserName, procenv.Get(o.Environ, "GIT_AUTHOR_NAME"), config["author.name"], config["user.name"], "aiteam")
+	email := cmp.Or(o.UserEmail, procenv.Get(o.Environ, "GIT_AUTHOR_EMAIL"), config["author.email"], config["user.email"],
+		procenv.Get(o.Environ, "EMAIL"), "aiteam@localhost")
 	return []string{"GIT_AUTHOR_NAME=" + name, "GIT_COMMITTER_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_EMAIL=" + email}
 }
 

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"aiteam/internal/text"
 )
 
 // errBehind means that someone else has moved the branch that we were about to move.
@@ -84,7 +86,7 @@ func (r *Repo) pushMain(ctx context.Context, c Commit) error {
 	}
 	// A hooks directory among the checkout's files would run what the story has just put there.
 	return r.push(ctx, r.main, c, "--receive-pack=git -c receive.denyCurrentBranch=updateInstead -c core.fsmonitor= "+
-		"-c core.hooksPath="+shellQuote(filepath.Join(dir, ".git", "hooks"))+" receive-pack")
+		"-c core.hooksPath="+text.ShellWord(filepath.Join(dir, ".git", "hooks"))+" receive-pack")
 }
 
 // spareRemoteFiles protects ignored files in the remote's checkout, which git would overwrite.

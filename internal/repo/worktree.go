@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"aiteam/internal/durable"
 )
 
 // ownWorktrees starts the names of our worktrees' git directories, which tells them from a person's.
@@ -194,7 +195,7 @@ func (r *Repo) Worktrees() ([]string, error) {
 	var names []string
 	for dir, prefix := range map[string]string{r.options.WorktreeDir: "", filepath.Join(r.gitDir, "worktrees"): ownWorktrees} {
 		entries, err := os.ReadDir(dir)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if durable.UnlessMissing(err) != nil {
 			return nil, err
 		}
 		for _, entry := range entries {

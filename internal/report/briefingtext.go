@@ -91,7 +91,7 @@ func (b Briefing) writeStuck(d *Document) {
 	section(d, "Stuck", b.Stuck, func(s Stuck) {
 		d.Item("%s %s: %s", s.Story, s.Title, cmp.Or(s.Reason, "no reason is given"))
 		if len(s.Holds) > 0 {
-			d.Detail("It holds up %s.", strings.Trim(fmt.Sprint(s.Holds), "[]"))
+			d.Detail("It holds up %s.", text.List(s.Holds))
 		}
 	})
 }
@@ -121,7 +121,7 @@ func (b Briefing) writeQuality(d *Document) {
 	for _, f := range b.Failures {
 		where := ""
 		if len(f.Stories) > 0 {
-			where = " on " + text.Shorten(strings.Trim(fmt.Sprint(f.Stories), "[]"), 60)
+			where = " on " + text.Shorten(text.List(f.Stories), 60)
 		}
 		d.Item("%s, %s, %s%s. Last: %s", f.Role, f.Cause, text.Count(f.Count, "time"), where, f.Last)
 		if f.Correction != "" {

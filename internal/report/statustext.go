@@ -119,7 +119,7 @@ func (b Board) Document(all bool) *Document {
 func writeStory(d *Document, s board.Story) {
 	notes := []string{s.Assigned}
 	if len(s.DependsOn) > 0 && !s.Status.Closed() {
-		notes = append(notes, "after "+strings.Trim(fmt.Sprint(s.DependsOn), "[]"))
+		notes = append(notes, "after "+text.List(s.DependsOn))
 	}
 	line := fmt.Sprintf("%-9s  %-8s  %s", s.ID, s.Priority, s.Title)
 	if notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" }); len(notes) > 0 {

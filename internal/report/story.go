@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"aiteam/internal/project"
 	"aiteam/internal/repo"
 	"aiteam/internal/state"
+	"aiteam/internal/text"
 )
 
 // storyStepsShown is how many of a story's latest steps are listed.
@@ -76,10 +76,9 @@ func (s Story) Document() *Document {
 	d := &Document{}
 	d.Heading("%s: %s", s.ID, s.Title)
 	d.Paragraph("%s, %s, at %s:%d", s.Status, s.Priority, s.File, s.Line)
-	ids := func(ids []board.ID) string { return strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ", ") }
 	for _, field := range [][2]string{
-		{"Reason", s.Reason}, {"Assigned", s.Assigned}, {"Area", s.Area}, {"Depends on", ids(s.DependsOn)},
-		{"Waits for", ids(s.WaitsFor)}, {"Branch", string(s.Branch)}, {"Next", s.Next},
+		{"Reason", s.Reason}, {"Assigned", s.Assigned}, {"Area", s.Area}, {"Depends on", text.List(s.DependsOn)},
+		{"Waits for", text.List(s.WaitsFor)}, {"Branch", string(s.Branch)}, {"Next", s.Next},
 	} {
 		if field[1] != "" {
 			d.Paragraph("%s: %s", field[0], field[1])

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,26 +21,6 @@ const locations = `SSL_CERT_FILE SSL_CERT_DIR NIX_SSL_CERT_FILE NODE_EXTRA_CA_CE
 	CURL_CA_BUNDLE GIT_SSL_CAINFO PIP_CERT CARGO_HTTP_CAINFO
 	GOROOT JAVA_HOME DOTNET_ROOT ANDROID_HOME RUSTUP_HOME PYENV_ROOT RBENV_ROOT NVM_DIR VOLTA_HOME
 	ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR PLAYWRIGHT_BROWSERS_PATH`
-
-// Lookup returns the last value of key in a list of KEY=value pairs.
-func Lookup(environ []string, key string) string {
-	for _, pair := range slices.Backward(environ) {
-		if name, value, _ := strings.Cut(pair, "="); name == key {
-			return value
-		}
-	}
-	return ""
-}
-
-// LookPath returns a program on the PATH of environ, or "". Relative entries do not count.
-func LookPath(environ []string, name string) string {
-	for _, dir := range filepath.SplitList(Lookup(environ, "PATH")) {
-		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
-			return program
-		}
-	}
-	return ""
-}
 
 // Passes reports whether commands get this variable from aiteam's environment.
 func Passes(name string) bool {

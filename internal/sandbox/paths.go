@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"aiteam/internal/procenv"
 	"aiteam/internal/text"
 )
 
@@ -54,11 +55,11 @@ const maxTempRoot = 24
 
 func (s *Sandbox) survey() host {
 	h := host{env: allowed(s.Environ), tempRoot: resolve("/tmp"), toolchains: map[string]string{}}
-	if tmp := Lookup(s.Environ, "TMPDIR"); filepath.IsAbs(tmp) && len(resolve(tmp)) <= maxTempRoot && exists(tmp) {
+	if tmp := procenv.Get(s.Environ, "TMPDIR"); filepath.IsAbs(tmp) && len(resolve(tmp)) <= maxTempRoot && exists(tmp) {
 		h.tempRoot = resolve(tmp)
 	}
 	h.hidden = append(resolveAll(s.Hidden), s.scratchDir())
-	if home := Lookup(s.Environ, "HOME"); filepath.IsAbs(home) {
+	if home := procenv.Get(s.Environ, "HOME"); filepath.IsAbs(home) {
 		h.userHome = resolve(home)
 		h.env = allowed(slices.Concat(mirrors(home), s.Environ))
 		for name := range strings.FieldsSeq(credentials) {
@@ -70,7 +71,7 @@ func (s *Sandbox) survey() host {
 			}
 		}
 	}
-	h.hidden = append(h.hidden, resolveAll([]string{Lookup(s.Environ, "CLAUDE_CONFIG_DIR"), Lookup(s.Environ, "CODEX_HOME")})...)
+	h.hidden = append(h.hidden, resolveAll([]string{procenv.Get(s.Environ, "CLAUDE_CONFIG_DIR"), procenv.Get(s.Environ, "CODEX_HOME")})...)
 	if !s.Off {
 		h.read = h.readable(slices.Concat(h.env, s.Env))
 	}
@@ -81,13 +82,11 @@ func (s *Sandbox) survey() host {
 func (h *host) readable(env []string) []string {
 	system := resolveAll(strings.Fields(systemDirs + " " + systemLinks))
 	found := installs{host: h, system: system, seen: map[string]bool{}}
-	for _, dir := range filepath.SplitList(Lookup(env, "PATH")) {
-		if filepath.IsAbs(dir) {
-			found.addPrograms(resolve(dir))
-		}
+	for _, dir := range procenv.Path(env) {
+		found.addPrograms(resolve(dir))
 	}
 	for name := range strings.FieldsSeq(locations) {
-		if path := Lookup(env, name); filepath.IsAbs(path) {
+		if path := procenv.Get(env, name); filepath.IsAbs(path) {
 			found.add(resolve(path))
 		}
 	}

@@ -112,7 +112,7 @@ func (a *adoption) rewrite(name string, data []byte) error {
 	if err == nil {
 		err = a.backUp(name, old)
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if durable.UnlessMissing(err) != nil {
 		return err
 	}
 	return durable.WriteFile(a.home.Path(name), data, 0o644)
@@ -123,7 +123,7 @@ func (a *adoption) completeFiles() error {
 	for _, name := range []string{"backlog.md", "sprint.md", "project.md", "architecture.md", "decisions.md"} {
 		now, err := text.ReadFile(a.home.Board(name))
 		saved, missing := os.ReadFile(a.home.Board(".snapshot", name+".bak"))
-		if missing != nil || strings.TrimSpace(now) != "" || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if missing != nil || strings.TrimSpace(now) != "" || durable.UnlessMissing(err) != nil {
 			continue
 		}
 		if err := durable.WriteFile(a.home.Board(name), saved, 0o644); err != nil {

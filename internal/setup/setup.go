@@ -133,7 +133,7 @@ func openWorkspace(ctx context.Context, h home.Home, env config.Env, o Options) 
 	// Agents can read the clone's config, so a token in the URL is kept where they cannot.
 	if address, err := url.Parse(o.Repo); err == nil && address.User != nil && strings.HasPrefix(address.Scheme, "http") && env.File["GIT_REPO_URL"] == "" {
 		old, err := os.ReadFile(h.Config(".env"))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if durable.UnlessMissing(err) != nil {
 			return nil, err
 		}
 		return workspace, durable.WriteFile(h.Config(".env"), fmt.Appendf(old, "\nGIT_REPO_URL=%s\n", address), 0o600)

@@ -179,7 +179,7 @@ func vanished(ids []board.ID) string {
 
 // Names lists the first few ids.
 func Names(ids []board.ID) string {
-	names := strings.ReplaceAll(strings.Trim(fmt.Sprint(ids[:min(len(ids), maxNamed)]), "[]"), " ", ", ")
+	names := text.List(ids[:min(len(ids), maxNamed)])
 	if len(ids) > maxNamed {
 		names += fmt.Sprintf(" and %d more", len(ids)-maxNamed)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"aiteam/internal/board"
+	"aiteam/internal/durable"
 	"aiteam/internal/project"
 	"aiteam/internal/text"
 	"aiteam/templates"
@@ -40,7 +41,7 @@ func (k Keeper) LacksFile() bool {
 func isBlank(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
-		return unlessMissing(err) == nil
+		return durable.UnlessMissing(err) == nil
 	}
 	defer file.Close()
 	start := make([]byte, 512)

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -78,7 +77,7 @@ type content struct {
 func readContent(dir string) (c content, err error) {
 	c.notes = map[string][]byte{}
 	for _, name := range noteFiles {
-		if c.notes[name], err = text.ReadBytes(filepath.Join(dir, name)); unlessMissing(err) != nil {
+		if c.notes[name], err = text.ReadBytes(filepath.Join(dir, name)); durable.UnlessMissing(err) != nil {
 			return c, err
 		}
 	}
@@ -125,7 +124,7 @@ func (k Keeper) list() ([]Snapshot, error) {
 		all = append(all, s)
 	}
 	slices.SortFunc(all, func(a, b Snapshot) int { return b.Number - a.Number })
-	return all, unlessMissing(err)
+	return all, durable.UnlessMissing(err)
 }
 
 // open reads a snapshot, and marks it damaged if it no longer holds what was saved.
@@ -220,10 +219,3 @@ func (k Keeper) prune(all []Snapshot) (err error) {
 
 // blank also holds for the zero bytes that a file system can leave after a power cut.
 func blank(data []byte) bool { return len(bytes.Trim(data, " \t\r\n\x00\ufeff")) == 0 }
-
-func unlessMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
-}

@@ -129,6 +129,15 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// List writes words with commas between them.
+func List[S ~string](words []S) string {
+	parts := make([]string, len(words))
+	for i, word := range words {
+		parts[i] = string(word)
+	}
+	return strings.Join(parts, ", ")
+}
+
 // ShellWord quotes s, if it needs that, so that sh reads it as one word.
 func ShellWord(s string) string {
 	special := func(r rune) bool {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/procenv"
 	"aiteam/internal/sandbox"
 )
 
@@ -82,7 +83,7 @@ func (r *Rig) UseReal(name string) {
 	r.Must(sandbox.Available())
 	program, err := exec.LookPath(name)
 	r.Must(err)
-	r.Environ = append(r.Environ, "PATH="+filepath.Dir(program)+":"+sandbox.Lookup(r.Environ, "PATH"))
+	r.Environ = append(r.Environ, "PATH="+filepath.Dir(program)+":"+procenv.Get(r.Environ, "PATH"))
 }
 
 // Serve starts a server on loopback until the test ends.

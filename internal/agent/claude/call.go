@@ -17,6 +17,7 @@ import (
 	"aiteam/internal/agent"
 	"aiteam/internal/agent/login"
 	"aiteam/internal/agent/process"
+	"aiteam/internal/procenv"
 	"aiteam/internal/sandbox"
 )
 
@@ -53,7 +54,7 @@ func (b *Backend) prepare(session *sandbox.Session) (*cli, error) {
 }
 
 func (b *Backend) setting(key string) string {
-	return cmp.Or(b.Secrets[key], sandbox.Lookup(b.Environ, key))
+	return cmp.Or(b.Secrets[key], procenv.Get(b.Environ, key))
 }
 
 func (b *Backend) environment(session *sandbox.Session) []string {
@@ -65,7 +66,7 @@ func (b *Backend) environment(session *sandbox.Session) []string {
 		"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"CLAUDE_CODE_TMPDIR=" + session.TempDir(),
-		"CLAUDE_CODE_MAX_RETRIES=" + cmp.Or(sandbox.Lookup(b.Environ, "CLAUDE_CODE_MAX_RETRIES"), defaultRetries),
+		"CLAUDE_CODE_MAX_RETRIES=" + cmp.Or(procenv.Get(b.Environ, "CLAUDE_CODE_MAX_RETRIES"), defaultRetries),
 		fmt.Sprint("BASH_DEFAULT_TIMEOUT_MS=", defaultShellTimeout.Milliseconds()),
 		fmt.Sprint("BASH_MAX_TIMEOUT_MS=", maxShellTimeout.Milliseconds()),
 	}
@@ -77,7 +78,7 @@ func (b *Backend) environment(session *sandbox.Session) []string {
 
 // signIn gives the CLI exactly one credential.
 func (c *cli) signIn(b *Backend) (err error) {
-	home, userConfigDir := sandbox.Lookup(b.Environ, "HOME"), sandbox.Lookup(b.Environ, "CLAUDE_CONFIG_DIR")
+	home, userConfigDir := procenv.Get(b.Environ, "HOME"), procenv.Get(b.Environ, "CLAUDE_CONFIG_DIR")
 	switch key, token := b.Secrets["ANTHROPIC_API_KEY"], b.setting("CLAUDE_CODE_OAUTH_TOKEN"); {
 	case key != "":
 		c.Env, c.billed = append(c.Env, "ANTHROPIC_API_KEY="+key), true

@@ -14,6 +14,7 @@ import (
 	"aiteam/internal/agent/login"
 	"aiteam/internal/agent/process"
 	"aiteam/internal/agent/reply"
+	"aiteam/internal/procenv"
 	"aiteam/internal/sandbox"
 	"aiteam/internal/text"
 )
@@ -66,7 +67,7 @@ func (b *Backend) prepare(session *sandbox.Session) (*cli, error) {
 	case b.BaseURL != "":
 		c.account.Method = "nobody: the server at " + BaseURLName + " is given no key"
 	default:
-		userDir := cmp.Or(sandbox.Lookup(b.Environ, "CODEX_HOME"), filepath.Join("/", sandbox.Lookup(b.Environ, "HOME"), ".codex"))
+		userDir := cmp.Or(procenv.Get(b.Environ, "CODEX_HOME"), filepath.Join("/", procenv.Get(b.Environ, "HOME"), ".codex"))
 		c.account.Method = "your ChatGPT plan, through the stored login"
 		if c.account.LoggedIn, err = home.Borrow(userDir, login.Codex); err != nil {
 			home.Close()
@@ -161,7 +162,7 @@ func instructionsOf(request agent.Request) string {
 
 // zone is the one in which the CLI names a time.
 func (b *Backend) zone() *time.Location {
-	if name := sandbox.Lookup(b.Environ, "TZ"); name != "" {
+	if name := procenv.Get(b.Environ, "TZ"); name != "" {
 		if zone, err := time.LoadLocation(strings.TrimPrefix(name, ":")); err == nil {
 			return zone
 		}

@@ -11,6 +11,7 @@ import (
 	"aiteam/internal/agent"
 	"aiteam/internal/agent/agenttest"
 	"aiteam/internal/agent/openai/openaitest"
+	"aiteam/internal/procenv"
 	"aiteam/internal/sandbox"
 )
 
@@ -21,7 +22,7 @@ func TestMain(m *testing.M) {
 
 func TestSuiteWithTheExample(t *testing.T) {
 	example, err := filepath.Abs("../../../examples/agent.py")
-	if err != nil || sandbox.LookPath([]string{"PATH=/usr/bin:/bin"}, "python3") == "" {
+	if err != nil || procenv.LookPath([]string{"PATH=/usr/bin:/bin"}, "python3") == "" {
 		t.Skip("the example needs python3")
 	}
 	agenttest.Run(t, agenttest.Subject{Shell: true, Connect: func(r *agenttest.Rig, model func(agenttest.Call) agenttest.Step) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"aiteam/internal/sandbox"
+	"aiteam/internal/procenv"
 	"aiteam/internal/text"
 )
 
@@ -60,7 +60,7 @@ func checkProgram(program string, environ []string, path string) error {
 	info, err := os.Stat(path)
 	switch isPath := strings.Contains(program, "/"); {
 	case slices.Contains(builtIn, program), err != nil && strings.ContainsAny(program, "$`*?"):
-	case !isPath && sandbox.LookPath(environ, program) != "":
+	case !isPath && procenv.LookPath(environ, program) != "":
 	case !isPath && err == nil:
 		return fmt.Errorf("%s is not on PATH; for the file of that name, write ./%[1]s", program)
 	case !isPath:

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -172,7 +171,7 @@ func (l *loan) giveBack(home string) error {
 
 func (l *loan) readOriginal() (entries, error) {
 	data, err := text.ReadBytes(l.Original)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if durable.UnlessMissing(err) != nil {
 		return nil, fmt.Errorf("read your stored login: %w", err)
 	}
 	return parse(data), nil

@@ -18,7 +18,7 @@ import (
 	api "github.com/sashabaranov/go-openai"
 
 	"aiteam/internal/agent"
-	"aiteam/internal/sandbox"
+	"aiteam/internal/procenv"
 	"aiteam/internal/text"
 )
 
@@ -48,7 +48,7 @@ func (b *Backend) dial(request agent.Request) *server {
 
 func (s *server) Do(request *http.Request) (*http.Response, error) {
 	// A gateway's log can then tell the turns apart.
-	who := []string{s.request.Role, s.request.Duty, s.request.Story, sandbox.Lookup(s.request.Env, "AITEAM_LENS")}
+	who := []string{s.request.Role, s.request.Duty, s.request.Story, procenv.Get(s.request.Env, "AITEAM_LENS")}
 	request.Header.Set("X-Aiteam-Turn", text.Line(strings.Join(who, "/")))
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

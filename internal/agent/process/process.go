@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/procenv"
 	"aiteam/internal/sandbox"
 	"aiteam/internal/text"
 )
@@ -28,17 +29,17 @@ type Program struct {
 
 // Find returns the path of a CLI, or says how to install its npm package.
 func Find(environ []string, name, npmPackage string) (string, error) {
-	if program := sandbox.LookPath(environ, name); program != "" {
+	if program := procenv.LookPath(environ, name); program != "" {
 		return program, nil
 	}
-	return "", fmt.Errorf("%s is not on PATH (%s); install it with `npm install -g %s`, or add its directory to PATH", name, sandbox.Lookup(environ, "PATH"), npmPackage)
+	return "", fmt.Errorf("%s is not on PATH (%s); install it with `npm install -g %s`, or add its directory to PATH", name, procenv.Get(environ, "PATH"), npmPackage)
 }
 
 // Proxies returns the proxy settings of environ. The sandbox drops one whose address holds a
 // login, but the model may lie behind it.
 func Proxies(environ []string) (env []string) {
 	for _, key := range []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"} {
-		if proxy := sandbox.Lookup(environ, key); proxy != "" {
+		if proxy := procenv.Get(environ, key); proxy != "" {
 			env = append(env, key+"="+proxy)
 		}
 	}

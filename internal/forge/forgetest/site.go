@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"aiteam/internal/forge"
 )
 
 // The one project of a Site.
@@ -35,8 +37,8 @@ type Dialect struct {
 	Commands func(text string) (rest string, run func(store *Store, by Person, on *Item))
 }
 
-// Site is the core of a fake forge: a loopback server with a real git repository, and a World
-// but for Settings. A fake embeds it and adds the API.
+// Site is the core of a fake forge: a loopback server with a real git repository, and a World.
+// A fake embeds it and adds the API.
 type Site struct {
 	server *httptest.Server
 
@@ -82,6 +84,10 @@ func (s *Site) Close() { s.server.Close() }
 
 // URL is the server's, without a path.
 func (s *Site) URL() string { return s.server.URL }
+
+func (s *Site) Settings() forge.Settings {
+	return forge.Settings{URL: s.URL(), Project: SiteProject, Token: Bot.Token(), ApproverToken: Approver.Token()}
+}
 
 // With lends the store between two requests, for what a World cannot do or see.
 func (s *Site) With(use func(*Store) error) error {

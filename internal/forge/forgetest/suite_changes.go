@@ -25,12 +25,12 @@ func missesNoIssueChange(r *rig) {
 	}
 	number := r.openIssue(Member, "First")
 	want := r.issueIn(look(), number)
-	r.equal("title", want.Title, "First")
+	r.Equal("title", want.Title, "First")
 
 	edit := func(what string, change forge.IssueEdit) {
 		r.Helper()
-		r.ok(r.world.EditIssue(Member, number, change))
-		r.equal("the issue after "+what, r.issueIn(look(), number), want)
+		r.OK(r.world.EditIssue(Member, number, change))
+		r.Equal("the issue after "+what, r.issueIn(look(), number), want)
 	}
 	want.Title = "Second"
 	edit("a new title", forge.IssueEdit{Title: &want.Title})
@@ -44,7 +44,7 @@ func missesNoIssueChange(r *rig) {
 	edit("closing", forge.IssueEdit{Open: &want.Open})
 
 	for _, text := range []string{"One.", "Two."} {
-		r.ok(r.world.Comment(Member, forge.Thread{Number: number}, text))
+		r.OK(r.world.Comment(Member, forge.Thread{Number: number}, text))
 		if got := bodies(look().Comments); !slices.Contains(got, text) {
 			r.Errorf("the comment %q is not in %q", text, got)
 		}
@@ -59,23 +59,23 @@ func missesNoRequestChange(r *rig) {
 		r.eventually(what+" is among the changes", func() bool {
 			changes := r.changes(cursor)
 			cursor = changes.Cursor
-			r.equal("issues", changes.Issues, []forge.Issue(nil))
+			r.Equal("issues", changes.Issues, []forge.Issue(nil))
 			return slices.Contains(changes.Requests, number)
 		})
 	}
 	r.awaitHead(first.Number, r.push(first.Source, first.Source, "more.txt", "more\n"))
 	expect("a push", first.Number)
-	r.ok(r.world.Review(Member, second.Number, true, "Not like this."))
+	r.OK(r.world.Review(Member, second.Number, true, "Not like this."))
 	expect("a review", second.Number)
-	r.ok(r.world.Merge(Member, first.Number))
+	r.OK(r.world.Merge(Member, first.Number))
 	expect("a merge", first.Number)
-	r.ok(r.world.CloseRequest(Member, second.Number))
+	r.OK(r.world.CloseRequest(Member, second.Number))
 	expect("a close", second.Number)
 
 	merged := r.request(first.Number)
-	r.equal("state after a person's merge", merged.State, forge.RequestMerged)
-	r.equal("commit of a person's merge", merged.Commit, r.tip("main"))
-	r.equal("state after a person's close", r.request(second.Number).State, forge.RequestClosed)
+	r.Equal("state after a person's merge", merged.State, forge.RequestMerged)
+	r.Equal("commit of a person's merge", merged.Commit, r.tip("main"))
+	r.Equal("state after a person's close", r.request(second.Number).State, forge.RequestClosed)
 }
 
 func pagesAndThenIsQuiet(r *rig) {
@@ -86,25 +86,25 @@ func pagesAndThenIsQuiet(r *rig) {
 		numbers = append(numbers, r.openIssue(Member, fmt.Sprint("Story ", i)))
 	}
 	thread := forge.Thread{Number: numbers[0]}
-	r.ok(r.world.EditIssue(Member, numbers[1], forge.IssueEdit{Open: new(false)}))
+	r.OK(r.world.EditIssue(Member, numbers[1], forge.IssueEdit{Open: new(false)}))
 	r.quietAfter(r.changes("").Cursor)
 	for i := range overOnePage {
 		texts = append(texts, fmt.Sprint("Comment ", i))
-		r.ok(r.world.Comment(Member, thread, texts[i]))
+		r.OK(r.world.Comment(Member, thread, texts[i]))
 	}
 
 	since := r.changes(before)
 	cursor := r.quietAfter(since.Cursor)
-	r.equal("comments among the changes", bodies(since.Comments), texts)
-	r.equal("the thread", bodies(r.comments(thread)), texts)
+	r.Equal("comments among the changes", bodies(since.Comments), texts)
+	r.Equal("the thread", bodies(r.comments(thread)), texts)
 	for _, changes := range []forge.Changes{since, r.changes("")} {
 		got := each(changes.Issues, func(i forge.Issue) int { return i.Number })
-		r.equal("issues", slices.Compact(slices.Sorted(slices.Values(got))), numbers)
+		r.Equal("issues", slices.Compact(slices.Sorted(slices.Values(got))), numbers)
 	}
 
 	middle := numbers[overOnePage/2]
-	r.ok(r.world.EditIssue(Member, middle, forge.IssueEdit{Body: new("One among many.")}))
-	r.equal("an edit after the quiet", r.issueIn(r.changes(cursor), middle).Body, "One among many.")
+	r.OK(r.world.EditIssue(Member, middle, forge.IssueEdit{Body: new("One among many.")}))
+	r.Equal("an edit after the quiet", r.issueIn(r.changes(cursor), middle).Body, "One among many.")
 }
 
 // quietAfter opens the adapter anew for each look, as each cycle does, so that only the cursor can help it.
@@ -123,9 +123,9 @@ func (r *rig) quietAfter(cursor forge.Cursor) forge.Cursor {
 
 func pagesOtherLists(r *rig) {
 	want := []int{r.propose("a").Number, r.propose("b").Number, r.propose("c").Number}
-	r.ok(r.world.Review(Approver, want[0], false, "Fine."))
-	r.ok(r.world.Review(Member, want[0], true, "Not fine."))
+	r.OK(r.world.Review(Approver, want[0], false, "Fine."))
+	r.OK(r.world.Review(Member, want[0], true, "Not fine."))
 	r.proxy.capPages(1)
-	r.equal("open requests", r.openNumbers(), want)
-	r.equal("blocking reviews", len(r.blockers(want[0])), 1)
+	r.Equal("open requests", r.openNumbers(), want)
+	r.Equal("blocking reviews", len(r.blockers(want[0])), 1)
 }

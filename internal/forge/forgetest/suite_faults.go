@@ -45,12 +45,12 @@ func neverRepeatsWrite(r *rig) {
 		r.proxy.Requests()
 		r.proxy.Fail(http.MethodPost, "", http.StatusInternalServerError, 1)
 		r.inDoubt("a 500 on "+create.what, create.write())
-		r.equal("writes for "+create.what+" that met a 500", len(r.writes()), 1)
+		r.Equal("writes for "+create.what+" that met a 500", len(r.writes()), 1)
 
 		r.proxy.Lose(http.MethodPost, "")
 		r.inDoubt("a lost answer to "+create.what, create.write())
-		r.equal("writes for "+create.what+" whose answer was lost", len(r.writes()), 1)
-		r.equal("copies of "+create.what, create.count(), 1)
+		r.Equal("writes for "+create.what+" whose answer was lost", len(r.writes()), 1)
+		r.Equal("copies of "+create.what, create.count(), 1)
 	}
 }
 
@@ -90,7 +90,7 @@ func reportsOutage(r *rig) {
 		r.inDoubt(name+" during an outage", call())
 	}
 	r.proxy.Heal()
-	r.ok(calls["Changes"]())
+	r.OK(calls["Changes"]())
 }
 
 func reportsRateLimit(r *rig) {

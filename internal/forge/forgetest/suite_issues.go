@@ -13,21 +13,21 @@ const awkwardText = "Příliš \"žluťoučký\" <b>kůň</b> & 100%\n\n- [ ] `a
 func createsAndEditsIssue(r *rig) {
 	r.prepare()
 	project, err := r.forge.Describe(r.ctx)
-	r.ok(err)
+	r.OK(err)
 	want := forge.Issue{Title: "[STORY-001] Žluť & <more>", Body: awkwardText, Labels: []string{todo}}
 	got, err := r.forge.CreateIssue(r.ctx, want)
-	r.ok(err)
+	r.OK(err)
 	want.Number, want.Open, want.Author = got.Number, true, project.Self
-	r.equal("the created issue", got, want)
+	r.Equal("the created issue", got, want)
 
 	edit := func(what string, change forge.IssueEdit) {
 		r.Helper()
 		got, err := r.forge.EditIssue(r.ctx, want.Number, change)
-		r.ok(err)
-		r.equal("the answer to "+what, sorted(got), want)
-		r.equal("the issue after "+what, r.issueIn(r.changes(""), want.Number), want)
+		r.OK(err)
+		r.Equal("the answer to "+what, sorted(got), want)
+		r.Equal("the issue after "+what, r.issueIn(r.changes(""), want.Number), want)
 	}
-	r.ok(r.world.EditIssue(Member, want.Number, forge.IssueEdit{AddLabels: []string{theirs}}))
+	r.OK(r.world.EditIssue(Member, want.Number, forge.IssueEdit{AddLabels: []string{theirs}}))
 	want.Labels = []string{theirs, doing}
 	swap := forge.IssueEdit{AddLabels: []string{doing}, RemoveLabels: []string{todo}}
 	edit("swapping labels", swap)
@@ -47,7 +47,7 @@ func createsAndEditsIssue(r *rig) {
 func (r *rig) history(number int) []string {
 	r.Helper()
 	events, err := r.forge.History(r.ctx, number)
-	r.ok(err)
+	r.OK(err)
 	if !slices.IsSortedFunc(events, func(a, b forge.Event) int { return a.At.Compare(b.At) }) ||
 		slices.ContainsFunc(events, func(e forge.Event) bool { return e.At.IsZero() || e.By.ID == 0 }) {
 		r.Errorf("events lack a time or an account, or are out of order: %+v", events)
@@ -62,13 +62,13 @@ func event(by Person, kind forge.EventKind, label string) string {
 func tellsWhoChangedIssue(r *rig) {
 	r.prepare()
 	number := r.openIssue(Stranger, "An idea")
-	r.ok(r.world.EditIssue(Member, number, forge.IssueEdit{AddLabels: []string{todo}}))
-	r.ok(r.world.EditIssue(Stranger, number, forge.IssueEdit{Title: new("Another idea")}))
-	r.ok(r.world.Comment(Stranger, forge.Thread{Number: number}, "A comment is no event."))
-	r.ok(r.world.EditIssue(Stranger, number, forge.IssueEdit{Open: new(false)}))
-	r.ok(r.world.EditIssue(Member, number, forge.IssueEdit{Open: new(true)}))
+	r.OK(r.world.EditIssue(Member, number, forge.IssueEdit{AddLabels: []string{todo}}))
+	r.OK(r.world.EditIssue(Stranger, number, forge.IssueEdit{Title: new("Another idea")}))
+	r.OK(r.world.Comment(Stranger, forge.Thread{Number: number}, "A comment is no event."))
+	r.OK(r.world.EditIssue(Stranger, number, forge.IssueEdit{Open: new(false)}))
+	r.OK(r.world.EditIssue(Member, number, forge.IssueEdit{Open: new(true)}))
 	_, err := r.forge.EditIssue(r.ctx, number, forge.IssueEdit{RemoveLabels: []string{todo}})
-	r.ok(err)
+	r.OK(err)
 
 	r.proxy.capPages(2)
 	// A forge that keeps no record of edits has to suspect one.
@@ -78,7 +78,7 @@ func tellsWhoChangedIssue(r *rig) {
 		event(Member, forge.Reopened, ""), event(Bot, forge.Unlabelled, todo),
 	}
 	// Events of different kinds can share one instant, and then have no order.
-	r.equal("history", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+	r.Equal("history", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
 	if slices.Index(got, want[0]) > slices.Index(got, want[4]) || slices.Index(got, want[2]) > slices.Index(got, want[3]) {
 		r.Errorf("the history is not oldest first: %q", got)
 	}
@@ -87,9 +87,9 @@ func tellsWhoChangedIssue(r *rig) {
 func blamesStrangerForEdit(r *rig) {
 	r.prepare()
 	number := r.openIssue(Stranger, "An idea")
-	r.ok(r.world.EditIssue(Member, number, forge.IssueEdit{AddLabels: []string{todo}}))
-	r.ok(r.world.EditIssue(Stranger, number, forge.IssueEdit{Body: new("Something else.")}))
-	r.ok(r.world.Comment(Member, forge.Thread{Number: number}, "Later activity must not hide the edit."))
+	r.OK(r.world.EditIssue(Member, number, forge.IssueEdit{AddLabels: []string{todo}}))
+	r.OK(r.world.EditIssue(Stranger, number, forge.IssueEdit{Body: new("Something else.")}))
+	r.OK(r.world.Comment(Member, forge.Thread{Number: number}, "Later activity must not hide the edit."))
 	if history := r.history(number); !slices.Contains(history, event(Stranger, forge.Edited, "")) {
 		r.Errorf("the stranger's edit is not in %q", history)
 	}
@@ -103,27 +103,27 @@ func keepsThreadsApart(r *rig) {
 	var want []forge.Comment
 	for _, thread := range []forge.Thread{issue, request} {
 		text := fmt.Sprintf("On %+v.", thread)
-		r.ok(r.world.Comment(Member, thread, text))
-		r.ok(r.forge.Comment(r.ctx, thread, awkwardText))
-		r.ok(r.world.Comment(Stranger, thread, "Me too."))
-		r.ok(r.world.EditIssue(Member, issue.Number, forge.IssueEdit{Title: &text}))
+		r.OK(r.world.Comment(Member, thread, text))
+		r.OK(r.forge.Comment(r.ctx, thread, awkwardText))
+		r.OK(r.world.Comment(Stranger, thread, "Me too."))
+		r.OK(r.world.EditIssue(Member, issue.Number, forge.IssueEdit{Title: &text}))
 
 		got := r.comments(thread)
-		r.equal("bodies", bodies(got), []string{text, awkwardText, "Me too."})
-		r.equal("authors", each(got, func(c forge.Comment) Person { return Person(c.Author.Name) }), []Person{Member, Bot, Stranger})
-		r.equal("threads", each(got, func(c forge.Comment) forge.Thread { return c.On }), []forge.Thread{thread, thread, thread})
+		r.Equal("bodies", bodies(got), []string{text, awkwardText, "Me too."})
+		r.Equal("authors", each(got, func(c forge.Comment) Person { return Person(c.Author.Name) }), []Person{Member, Bot, Stranger})
+		r.Equal("threads", each(got, func(c forge.Comment) forge.Thread { return c.On }), []forge.Thread{thread, thread, thread})
 		want = append(want, got...)
 	}
 	ids := each(want, func(c forge.Comment) string { return c.ID })
-	r.equal("distinct IDs", len(slices.Compact(slices.Sorted(slices.Values(ids)))), len(want))
+	r.Equal("distinct IDs", len(slices.Compact(slices.Sorted(slices.Values(ids)))), len(want))
 
 	got := r.changes(cursor).Comments
 	slices.SortStableFunc(got, func(a, b forge.Comment) int {
 		return slices.Index([]forge.Thread{issue, request}, a.On) - slices.Index([]forge.Thread{issue, request}, b.On)
 	})
-	r.equal("comments among the changes", got, want)
+	r.Equal("comments among the changes", got, want)
 
 	all := r.changes("")
-	r.equal("issues without a cursor", each(all.Issues, func(i forge.Issue) int { return i.Number }), []int{issue.Number})
-	r.equal("comments and requests without a cursor", len(all.Comments)+len(all.Requests), 0)
+	r.Equal("issues without a cursor", each(all.Issues, func(i forge.Issue) int { return i.Number }), []int{issue.Number})
+	r.Equal("comments and requests without a cursor", len(all.Comments)+len(all.Requests), 0)
 }

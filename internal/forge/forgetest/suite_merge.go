@@ -21,7 +21,7 @@ func (r *rig) merge(number int, head string) (why forge.Hindrance) {
 			why = refusal.Why
 			return why != forge.NotYet
 		}
-		r.ok(err)
+		r.OK(err)
 		why = unhindered
 		return true
 	})
@@ -33,40 +33,40 @@ func mergesOnlyJudgedHead(r *rig) {
 	base := r.tip("main")
 	head := r.push(request.Source, request.Source, "more.txt", "more\n")
 	r.awaitHead(request.Number, head)
-	r.equal("merging a stale head", r.merge(request.Number, request.Head), forge.HeadMoved)
-	r.equal("main after the refusal", r.tip("main"), base)
+	r.Equal("merging a stale head", r.merge(request.Number, request.Head), forge.HeadMoved)
+	r.Equal("main after the refusal", r.tip("main"), base)
 
-	r.equal("merging the head", r.merge(request.Number, head), unhindered)
+	r.Equal("merging the head", r.merge(request.Number, head), unhindered)
 	got := r.request(request.Number)
-	r.equal("state", got.State, forge.RequestMerged)
-	r.equal("commit", got.Commit, r.tip("main"))
-	r.equal("what main gained", r.git("log", "--format=%B", base+".."+got.Commit), mergeMessage)
-	r.equal("the tree's difference from the head", r.git("diff", head, got.Commit), "")
-	r.equal("the branch", r.tip(request.Source), head)
-	r.equal("open requests", r.openNumbers(), []int(nil))
+	r.Equal("state", got.State, forge.RequestMerged)
+	r.Equal("commit", got.Commit, r.tip("main"))
+	r.Equal("what main gained", r.git("log", "--format=%B", base+".."+got.Commit), mergeMessage)
+	r.Equal("the tree's difference from the head", r.git("diff", head, got.Commit), "")
+	r.Equal("the branch", r.tip(request.Source), head)
+	r.Equal("open requests", r.openNumbers(), []int(nil))
 }
 
 func doesNotMergeConflict(r *rig) {
 	ours := r.push("ai-team/story", "main", "same.txt", "ours\n")
 	apart := r.push("ai-team/apart", "main", "apart.txt", "apart\n")
 	base := r.push("main", "main", "same.txt", "theirs\n")
-	r.equal("merging a conflict", r.merge(r.openRequest("ai-team/story", ours).Number, ours), forge.Behind)
-	r.equal("main", r.tip("main"), base)
-	r.equal("merging an older branch that does not conflict", r.merge(r.openRequest("ai-team/apart", apart).Number, apart), unhindered)
+	r.Equal("merging a conflict", r.merge(r.openRequest("ai-team/story", ours).Number, ours), forge.Behind)
+	r.Equal("main", r.tip("main"), base)
+	r.Equal("merging an older branch that does not conflict", r.merge(r.openRequest("ai-team/apart", apart).Number, apart), unhindered)
 }
 
 func mergesProtectedOnceApproved(r *rig) {
 	request := r.propose("story")
-	r.ok(r.world.Protect("main", 1))
+	r.OK(r.world.Protect("main", 1))
 	r.proxy.Requests()
 	alone := r.openWith(func(s *forge.Settings) { s.ApproverToken = "" })
-	r.ok(alone.Approve(r.ctx, request.Number, request.Head))
-	r.equal("writes of an approval without a second token", r.writes(), []string(nil))
-	r.equal("merging without approval", r.merge(request.Number, request.Head), forge.Protected)
-	r.equal("state", r.request(request.Number).State, forge.RequestOpen)
+	r.OK(alone.Approve(r.ctx, request.Number, request.Head))
+	r.Equal("writes of an approval without a second token", r.writes(), []string(nil))
+	r.Equal("merging without approval", r.merge(request.Number, request.Head), forge.Protected)
+	r.Equal("state", r.request(request.Number).State, forge.RequestOpen)
 
-	r.ok(r.forge.Approve(r.ctx, request.Number, request.Head))
-	r.ok(r.forge.Approve(r.ctx, request.Number, request.Head))
-	r.equal("merging with approval", r.merge(request.Number, request.Head), unhindered)
-	r.equal("commit", r.request(request.Number).Commit, r.tip("main"))
+	r.OK(r.forge.Approve(r.ctx, request.Number, request.Head))
+	r.OK(r.forge.Approve(r.ctx, request.Number, request.Head))
+	r.Equal("merging with approval", r.merge(request.Number, request.Head), unhindered)
+	r.Equal("commit", r.request(request.Number).Commit, r.tip("main"))
 }

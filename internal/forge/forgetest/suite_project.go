@@ -10,10 +10,10 @@ import (
 
 func describesProject(r *rig) {
 	project, err := r.forge.Describe(r.ctx)
-	r.ok(err)
-	r.equal("default branch", project.DefaultBranch, "main")
-	r.equal("public", project.Public, false)
-	r.equal("own name", project.Self.Name, string(Bot))
+	r.OK(err)
+	r.Equal("default branch", project.DefaultBranch, "main")
+	r.Equal("public", project.Public, false)
+	r.Equal("own name", project.Self.Name, string(Bot))
 	if project.Self.ID == 0 || project.WebURL == "" || project.CloneURL == "" {
 		r.Errorf("the project is incomplete: %+v", project)
 	}
@@ -21,10 +21,10 @@ func describesProject(r *rig) {
 		r.Error("the clone URL holds the token")
 	}
 
-	r.ok(r.world.MakePublic())
+	r.OK(r.world.MakePublic())
 	project, err = r.forge.Describe(r.ctx)
-	r.ok(err)
-	r.equal("public", project.Public, true)
+	r.OK(err)
+	r.Equal("public", project.Public, true)
 }
 
 func refusesWrongSettings(r *rig) {
@@ -53,26 +53,26 @@ func tellsWritersFromStrangers(r *rig) {
 	for person, want := range map[Person]bool{Member: true, Approver: true, Bot: true, Stranger: false} {
 		number := r.openIssue(person, "From "+string(person))
 		author := r.issueIn(r.changes(""), number).Author
-		r.equal("author", author.Name, string(person))
+		r.Equal("author", author.Name, string(person))
 		can, err := r.forge.CanWrite(r.ctx, author)
-		r.ok(err)
-		r.equal(string(person)+" can write", can, want)
+		r.OK(err)
+		r.Equal(string(person)+" can write", can, want)
 	}
 	can, err := r.forge.CanWrite(r.ctx, forge.User{})
-	r.ok(err)
-	r.equal("a deleted account can write", can, false)
+	r.OK(err)
+	r.Equal("a deleted account can write", can, false)
 }
 
 func preparesMissingLabels(r *rig) {
-	r.ok(r.forge.Prepare(r.ctx, []forge.Label{{Name: todo, Colour: "1f75cb"}}))
+	r.OK(r.forge.Prepare(r.ctx, []forge.Label{{Name: todo, Colour: "1f75cb"}}))
 	r.prepare()
 	r.proxy.Requests()
 	r.proxy.capPages(2)
 	r.forge = r.openWith(func(*forge.Settings) {})
 	r.prepare()
-	r.equal("writes when nothing is missing", r.writes(), []string(nil))
+	r.Equal("writes when nothing is missing", r.writes(), []string(nil))
 
 	issue, err := r.forge.CreateIssue(r.ctx, forge.Issue{Title: "Labelled", Labels: []string{todo, doing, theirs}})
-	r.ok(err)
-	r.equal("labels", sorted(issue).Labels, []string{theirs, doing, todo})
+	r.OK(err)
+	r.Equal("labels", sorted(issue).Labels, []string{theirs, doing, todo})
 }

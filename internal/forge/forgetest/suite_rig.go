@@ -10,9 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"aiteam/internal/clock"
 	"aiteam/internal/forge"
 )
@@ -30,7 +27,7 @@ const (
 
 // rig is one case of the suite: an adapter, talking to a World through a Proxy.
 type rig struct {
-	*testing.T
+	Checker
 	ctx      context.Context
 	world    World
 	proxy    *Proxy
@@ -40,9 +37,9 @@ type rig struct {
 }
 
 func newRig(t *testing.T, world World, open func(forge.Settings) (forge.Forge, error)) *rig {
-	r := &rig{T: t, ctx: t.Context(), world: world, proxy: NewProxy(t, world.Settings().URL), open: open}
+	r := &rig{Checker: Checker{T: t}, ctx: t.Context(), world: world, proxy: NewProxy(t, world.Settings().URL), open: open}
 	r.forge = r.openWith(func(*forge.Settings) {})
-	r.equal("requests made by opening", r.proxy.Requests(), []string(nil))
+	r.Equal("requests made by opening", r.proxy.Requests(), []string(nil))
 	return r
 }
 
@@ -52,22 +49,8 @@ func (r *rig) openWith(change func(*forge.Settings)) forge.Forge {
 	settings.URL, settings.Client = r.proxy.URL, forge.NewClient(clock.System{}, forge.Pace{})
 	change(&settings)
 	opened, err := r.open(settings)
-	r.ok(err)
+	r.OK(err)
 	return opened
-}
-
-func (r *rig) ok(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) equal(what string, got, want any) {
-	r.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		r.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func (r *rig) eventually(what string, holds func() bool) {
@@ -88,7 +71,7 @@ func (r *rig) writes() []string {
 
 func (r *rig) prepare() {
 	r.Helper()
-	r.ok(r.forge.Prepare(r.ctx, []forge.Label{
+	r.OK(r.forge.Prepare(r.ctx, []forge.Label{
 		{Name: todo, Colour: "1f75cb"}, {Name: doing, Colour: "ed9121"}, {Name: theirs, Colour: "808080"},
 	}))
 }
@@ -96,14 +79,14 @@ func (r *rig) prepare() {
 func (r *rig) openIssue(by Person, title string) int {
 	r.Helper()
 	number, err := r.world.OpenIssue(by, title, "As first written.")
-	r.ok(err)
+	r.OK(err)
 	return number
 }
 
 func (r *rig) changes(since forge.Cursor) forge.Changes {
 	r.Helper()
 	changes, err := r.forge.Changes(r.ctx, since)
-	r.ok(err)
+	r.OK(err)
 	if changes.Cursor == "" {
 		r.Fatal("Changes returned no cursor")
 	}
@@ -130,14 +113,14 @@ func sorted(issue forge.Issue) forge.Issue {
 func (r *rig) comments(on forge.Thread) []forge.Comment {
 	r.Helper()
 	comments, err := r.forge.Comments(r.ctx, on)
-	r.ok(err)
+	r.OK(err)
 	return comments
 }
 
 func (r *rig) request(number int) forge.Request {
 	r.Helper()
 	request, err := r.forge.Request(r.ctx, number)
-	r.ok(err)
+	r.OK(err)
 	return request
 }
 
@@ -152,7 +135,7 @@ func (r *rig) propose(name string) forge.Request {
 func (r *rig) openRequest(branch, head string) forge.Request {
 	r.Helper()
 	request, err := r.forge.CreateRequest(r.ctx, forge.Request{Title: "Add it", Body: "Why.", Source: branch, Target: "main"})
-	r.ok(err)
+	r.OK(err)
 	return r.awaitHead(request.Number, head)
 }
 
@@ -175,7 +158,7 @@ func (r *rig) push(branch, from, file, content string) string {
 		r.git("push", "-q", r.world.GitURL(), "main")
 	}
 	r.git("checkout", "-q", "-B", branch, from)
-	r.ok(os.WriteFile(filepath.Join(r.checkout, file), []byte(content), 0o600))
+	r.OK(os.WriteFile(filepath.Join(r.checkout, file), []byte(content), 0o600))
 	r.git("add", file)
 	r.git("commit", "-q", "-m", "Write "+file)
 	r.git("push", "-q", r.world.GitURL(), branch)

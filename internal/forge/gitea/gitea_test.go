@@ -9,15 +9,9 @@ import (
 	"testing"
 
 	"aiteam/internal/forge"
+	"aiteam/internal/forge/forgetest"
 	"aiteam/internal/forge/gitea"
 )
-
-func ok(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestNewNamesTheWrongSetting(t *testing.T) {
 	for _, c := range []struct{ url, project, want string }{
@@ -42,7 +36,7 @@ func TestErrorsHoldNoToken(t *testing.T) {
 	defer server.Close()
 	for _, typed := range []string{"/git", "/git/", "/git/api/v1/"} {
 		opened, err := gitea.New(forge.Settings{URL: server.URL + typed, Project: "a/b", Token: "secret", Client: server.Client()})
-		ok(t, err)
+		forgetest.OK(t, err)
 		if _, err := opened.Describe(t.Context()); err == nil || !strings.Contains(err.Error(), " /git/api/v1/user has no token [token]") {
 			t.Errorf("%s: got %v", typed, err)
 		}

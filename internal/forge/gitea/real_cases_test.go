@@ -31,17 +31,17 @@ func (p *project) open(t *testing.T, name string) forge.Forge {
 	settings := p.Settings()
 	settings.Project, settings.Client = name, forge.NewClient(clock.System{}, forge.Pace{})
 	opened, err := gitea.New(settings)
-	ok(t, err)
+	forgetest.OK(t, err)
 	return opened
 }
 
 // propose gives the project a main, and opens a request from a branch that adds a.txt.
 func (p *project) propose(t *testing.T) (forge.Forge, forge.Request) {
-	ok(t, p.server.Call(forgetest.Member, http.MethodPost, p.path()+"/contents/README", fields{"content": "YQo="}, nil))
-	ok(t, p.server.Call(forgetest.Member, http.MethodPost, p.path()+"/contents/a.txt", fields{"content": "YQpiCg==", "new_branch": "story"}, nil))
+	forgetest.OK(t, p.server.Call(forgetest.Member, http.MethodPost, p.path()+"/contents/README", fields{"content": "YQo="}, nil))
+	forgetest.OK(t, p.server.Call(forgetest.Member, http.MethodPost, p.path()+"/contents/a.txt", fields{"content": "YQpiCg==", "new_branch": "story"}, nil))
 	opened := p.open(t, p.Settings().Project)
 	request, err := opened.CreateRequest(t.Context(), forge.Request{Title: "Ours", Source: "story", Target: "main"})
-	ok(t, err)
+	forgetest.OK(t, err)
 	return opened, request
 }
 
@@ -53,8 +53,8 @@ func hasNoRequestsWhenEmpty(t *testing.T, p *project) {
 
 func leavesOutFork(t *testing.T, p *project) {
 	opened, ours := p.propose(t)
-	ok(t, p.server.Call(forgetest.Stranger, http.MethodPost, p.path()+"/forks", fields{}, nil))
-	ok(t, p.server.Call(forgetest.Stranger, http.MethodPost, p.path()+"/pulls", fields{"title": "Theirs", "head": "stranger:story", "base": "main"}, nil))
+	forgetest.OK(t, p.server.Call(forgetest.Stranger, http.MethodPost, p.path()+"/forks", fields{}, nil))
+	forgetest.OK(t, p.server.Call(forgetest.Stranger, http.MethodPost, p.path()+"/pulls", fields{"title": "Theirs", "head": "stranger:story", "base": "main"}, nil))
 	if open, err := opened.OpenRequests(t.Context()); err != nil || len(open) != 1 || open[0].Number != ours.Number {
 		t.Errorf("got %+v, %v; want only request %d", open, err, ours.Number)
 	}
@@ -64,7 +64,7 @@ func readsInlineComments(t *testing.T, p *project) {
 	opened, request := p.propose(t)
 	path := fmt.Sprintf("%s/pulls/%d/reviews", p.path(), request.Number)
 	var made struct{ ID int }
-	ok(t, p.server.Call(forgetest.Member, http.MethodPost, path, fields{
+	forgetest.OK(t, p.server.Call(forgetest.Member, http.MethodPost, path, fields{
 		"event": "REQUEST_CHANGES", "body": "See below.", "comments": []fields{{"path": "a.txt", "new_position": 2, "body": "Why b?"}},
 	}, &made))
 	expect := func(blocks bool) {
@@ -75,18 +75,18 @@ func readsInlineComments(t *testing.T, p *project) {
 		}
 	}
 	expect(true)
-	ok(t, p.server.Call(giteatest.Owner, http.MethodPost, fmt.Sprintf("%s/%d/dismissals", path, made.ID), fields{"message": "It is fine."}, nil))
+	forgetest.OK(t, p.server.Call(giteatest.Owner, http.MethodPost, fmt.Sprintf("%s/%d/dismissals", path, made.ID), fields{"message": "It is fine."}, nil))
 	expect(false)
 }
 
 func suspectsEditAfterLabel(t *testing.T, p *project) {
 	number, err := p.OpenIssue(forgetest.Stranger, "An idea", "Harmless.")
-	ok(t, err)
-	ok(t, p.EditIssue(forgetest.Member, number, forge.IssueEdit{AddLabels: []string{"status::todo"}}))
+	forgetest.OK(t, err)
+	forgetest.OK(t, p.EditIssue(forgetest.Member, number, forge.IssueEdit{AddLabels: []string{"status::todo"}}))
 	opened := p.open(t, p.Settings().Project)
 	kinds := func() (kinds []forge.EventKind) {
 		events, err := opened.History(t.Context(), number)
-		ok(t, err)
+		forgetest.OK(t, err)
 		for _, event := range events {
 			kinds = append(kinds, event.Kind)
 		}
@@ -97,14 +97,14 @@ func suspectsEditAfterLabel(t *testing.T, p *project) {
 		if time.Now().After(deadline) {
 			t.Fatalf("got %v, want the edit after the label", kinds())
 		}
-		ok(t, p.EditIssue(forgetest.Stranger, number, forge.IssueEdit{Body: new(time.Now().String())}))
+		forgetest.OK(t, p.EditIssue(forgetest.Stranger, number, forge.IssueEdit{Body: new(time.Now().String())}))
 	}
 }
 
 func knowsOrganisationWriters(t *testing.T, p *project) {
 	asOwner := func(method, path string, body fields, answer any) {
 		t.Helper()
-		ok(t, p.server.Call(giteatest.Owner, method, path, body, answer))
+		forgetest.OK(t, p.server.Call(giteatest.Owner, method, path, body, answer))
 	}
 	asOwner(http.MethodPost, "/orgs", fields{"username": "firm"}, nil)
 	asOwner(http.MethodPost, "/orgs/firm/repos", fields{"name": "shop", "private": true}, nil)
@@ -119,7 +119,7 @@ func knowsOrganisationWriters(t *testing.T, p *project) {
 	}
 	canWrite := func(person forgetest.Person) (bool, error) {
 		var account struct{ ID int64 }
-		ok(t, p.server.Call(person, http.MethodGet, "/user", nil, &account))
+		forgetest.OK(t, p.server.Call(person, http.MethodGet, "/user", nil, &account))
 		return p.open(t, "firm/shop").CanWrite(t.Context(), forge.User{ID: account.ID, Name: string(person)})
 	}
 	expectAnswers := func() {

@@ -12,11 +12,11 @@ import (
 
 func TestRealGitea(t *testing.T) {
 	server, err := giteatest.Start()
-	ok(t, err)
-	t.Cleanup(func() { ok(t, server.Stop()) })
+	forgetest.OK(t, err)
+	t.Cleanup(func() { forgetest.OK(t, server.Stop()) })
 	newWorld := func(t *testing.T) forgetest.World {
 		world, err := server.NewWorld()
-		ok(t, err)
+		forgetest.OK(t, err)
 		return world
 	}
 	forgetest.Suite(t, newWorld, gitea.New)

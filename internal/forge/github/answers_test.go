@@ -9,18 +9,19 @@ import (
 	"time"
 
 	"aiteam/internal/forge"
+	"aiteam/internal/forge/forgetest"
 	"aiteam/internal/forge/github"
 )
 
 const writable = `{"has_issues": true, "private": true, "visibility": "internal", "permissions": {"push": true}}`
 
 func TestNewRefusesBadSettings(t *testing.T) {
-	r := &rig{T: t}
+	r := &rig{Checker: forgetest.Checker{T: t}}
 	good := forge.Settings{URL: "https://github.example/api/v3", Project: "acme/.shop", Token: "dummy-token", Client: &http.Client{}}
 	opened, err := github.New(good)
-	r.ok(err)
+	r.OK(err)
 	_, isBoard := opened.(forge.Board)
-	r.equal("a board without its setting", isBoard, false)
+	r.Equal("a board without its setting", isBoard, false)
 	for says, spoil := range map[string]func(*forge.Settings){
 		"GITHUB_API_URL": func(s *forge.Settings) { s.URL = "github.example" },
 		"GITHUB_REPO":    func(s *forge.Settings) { s.Project = "acme/.." },
@@ -36,14 +37,14 @@ func TestNewRefusesBadSettings(t *testing.T) {
 func TestAnInternalRepositoryIsPublic(t *testing.T) {
 	r, _ := canned(t, map[string]string{"/repos/o/r": writable, "/user": `{"id": 1, "login": "bot"}`})
 	project, err := r.forge.Describe(r.ctx)
-	r.ok(err)
-	r.equal("public", project.Public, true)
+	r.OK(err)
+	r.Equal("public", project.Public, true)
 }
 
 func TestATransferredIssueIsGone(t *testing.T) {
 	r, mux := canned(t, map[string]string{"/repos/o/r": writable, "/repos/o/other/issues/7": `{"number": 7}`})
 	mux.Handle("/repos/o/r/issues/1", http.RedirectHandler("/repos/o/other/issues/7", http.StatusMovedPermanently))
-	r.equal("gone", errors.Is(errorOf(r.forge.EditIssue(r.ctx, 1, forge.IssueEdit{})), forge.ErrGone), true)
+	r.Equal("gone", errors.Is(errorOf(r.forge.EditIssue(r.ctx, 1, forge.IssueEdit{})), forge.ErrGone), true)
 }
 
 func TestARenamedRepositoryLosesNoIssue(t *testing.T) {
@@ -68,8 +69,8 @@ func TestAnAppOrADeletedAccountIsNobody(t *testing.T) {
 		"/graphql":                   `{"data": {"repository": {"issue": {"lastEditedAt": "2026-01-01T00:00:00Z", "editor": {"login": "member"}}}}}`,
 	})
 	events, err := r.forge.History(r.ctx, 1)
-	r.ok(err)
-	r.equal("events", events, []forge.Event{{Kind: forge.Closed}, {Kind: forge.Edited, At: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}})
+	r.OK(err)
+	r.Equal("events", events, []forge.Event{{Kind: forge.Closed}, {Kind: forge.Edited, At: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}})
 }
 
 func TestCheckRunsAndWorkflows(t *testing.T) {
@@ -97,8 +98,8 @@ func TestCheckRunsAndWorkflows(t *testing.T) {
 				"/repos/o/r/commits/c/check-runs":   `{"check_runs": [` + strings.Join(c.runs, ",") + `]}`,
 			})
 			ci, err := r.forge.CI(r.ctx, forge.Request{Head: "c"})
-			r.ok(err)
-			r.equal("CI", ci, c.want)
+			r.OK(err)
+			r.Equal("CI", ci, c.want)
 		})
 	}
 }
@@ -121,7 +122,7 @@ func TestARefusalAtTheLastMoment(t *testing.T) {
 			mux.HandleFunc("PUT /repos/o/r/pulls/1/merge", func(w http.ResponseWriter, _ *http.Request) {
 				http.Error(w, fmt.Sprintf(`{"message": %q}`, message), c.status)
 			})
-			r.equal("hindrance", r.merge(forge.Request{Number: 1, Head: "c"}), c.want)
+			r.Equal("hindrance", r.merge(forge.Request{Number: 1, Head: "c"}), c.want)
 		})
 	}
 }
@@ -133,8 +134,8 @@ func TestADismissedReviewBlocksNothing(t *testing.T) {
 			{"pull_request_review_id": 3, "path": "a.go", "body": "Not sent yet."}]`,
 	})
 	reviews, err := r.forge.Reviews(r.ctx, 1)
-	r.ok(err)
-	r.equal("reviews", reviews, []forge.Review{{ID: "1", Body: "a.go:3: Why?"}, {ID: "2"}})
+	r.OK(err)
+	r.Equal("reviews", reviews, []forge.Review{{ID: "1", Body: "a.go:3: Why?"}, {ID: "2"}})
 }
 
 func TestCardsOfOtherRepositoriesAreLeftOut(t *testing.T) {
@@ -146,5 +147,5 @@ func TestCardsOfOtherRepositoriesAreLeftOut(t *testing.T) {
 			{"type": "ISSUE", "content": {"number": 2, "repository": {"nameWithOwner": "O/R"}}}]}}}},
 		"errors": [{"type": "FORBIDDEN", "path": ["repositoryOwner", "projectV2", "items", "nodes", 0, "content"]}]}`})
 	r.board = r.forge.(forge.Board)
-	r.equal("cards", r.look(), []string{"2  "})
+	r.Equal("cards", r.look(), []string{"2  "})
 }

@@ -25,7 +25,7 @@ func boardCases() map[string]func(*rig) {
 func (r *rig) look() (lines []string) {
 	r.Helper()
 	cards, cursor, err := r.board.Cards(r.ctx, r.cursor)
-	r.ok(err)
+	r.OK(err)
 	r.cursor = cursor
 	for _, card := range cards {
 		lines = append(lines, fmt.Sprintf("%d %s %s", card.Issue.Number, card.Column, card.By.Name))
@@ -34,29 +34,29 @@ func (r *rig) look() (lines []string) {
 }
 
 func addsColumnsAndKeepsCards(r *rig) {
-	r.ok(r.server.MoveCard(member, r.openIssue(member), "👀 In review"))
+	r.OK(r.server.MoveCard(member, r.openIssue(member), "👀 In review"))
 	for _, column := range []forge.Column{forge.Ready, forge.InProgress, forge.InReview, forge.Done, forge.Backlog} {
-		r.ok(r.board.Place(r.ctx, r.openIssue(member), column))
+		r.OK(r.board.Place(r.ctx, r.openIssue(member), column))
 	}
-	r.equal("columns", r.server.ColumnNames(), []string{"Backlog", "Todo", "In Progress", "Done", "👀 In review"})
-	r.equal("cards", r.look(), []string{"1 Review member", "2 Ready bot", "3 In Progress bot", "4 Review bot", "5 Done bot", "6 Backlog bot"})
-	r.equal("requests to place a card where it is", len(r.traffic(func() { r.ok(r.board.Place(r.ctx, 2, forge.Ready)) })), 1)
-	r.equal("requests to move it", len(r.traffic(func() { r.ok(r.board.Place(r.ctx, 2, forge.Done)) })), 2)
-	r.equal("its column", r.server.Column(2), forge.Done)
+	r.Equal("columns", r.server.ColumnNames(), []string{"Backlog", "Todo", "In Progress", "Done", "👀 In review"})
+	r.Equal("cards", r.look(), []string{"1 Review member", "2 Ready bot", "3 In Progress bot", "4 Review bot", "5 Done bot", "6 Backlog bot"})
+	r.Equal("requests to place a card where it is", len(r.traffic(func() { r.OK(r.board.Place(r.ctx, 2, forge.Ready)) })), 1)
+	r.Equal("requests to move it", len(r.traffic(func() { r.OK(r.board.Place(r.ctx, 2, forge.Done)) })), 2)
+	r.Equal("its column", r.server.Column(2), forge.Done)
 }
 
 func tellsWhoMovedCard(r *rig) {
 	for range 5 {
 		r.openIssue(stranger)
 	}
-	r.ok(r.server.AddCard(member, 1, false))
-	r.ok(r.server.AddCard(member, 2, true))
-	r.ok(r.server.MoveCard(member, 3, forge.Ready))
-	r.ok(r.server.MoveCard(stranger, 3, forge.InProgress))
-	r.ok(r.server.MoveCard(member, 4, forge.Ready))
-	r.ok(r.server.EditIssue(stranger, 4, forge.IssueEdit{Open: new(false)}))
-	r.ok(r.server.MoveCard(member, 5, "Someday"))
-	r.equal("cards", r.look(), []string{"1 Ready member", "2 Ready ", "3 In Progress stranger", "4 Done ", "5  member"})
+	r.OK(r.server.AddCard(member, 1, false))
+	r.OK(r.server.AddCard(member, 2, true))
+	r.OK(r.server.MoveCard(member, 3, forge.Ready))
+	r.OK(r.server.MoveCard(stranger, 3, forge.InProgress))
+	r.OK(r.server.MoveCard(member, 4, forge.Ready))
+	r.OK(r.server.EditIssue(stranger, 4, forge.IssueEdit{Open: new(false)}))
+	r.OK(r.server.MoveCard(member, 5, "Someday"))
+	r.Equal("cards", r.look(), []string{"1 Ready member", "2 Ready ", "3 In Progress stranger", "4 Done ", "5  member"})
 }
 
 func convertsDrafts(r *rig) {
@@ -65,44 +65,44 @@ func convertsDrafts(r *rig) {
 	r.server.AddDraft(member, "Export as CSV", forge.Ready)
 	for range 2 {
 		cards, _, err := r.board.Cards(r.ctx, "")
-		r.ok(err)
+		r.OK(err)
 		issue := forge.Issue{Number: 1, Title: "Export as CSV", Open: true, Author: account(forgetest.Bot)}
-		r.equal("cards", cards, []forge.Card{{Issue: issue, Column: forge.Ready, By: account(member)}})
+		r.Equal("cards", cards, []forge.Card{{Issue: issue, Column: forge.Ready, By: account(member)}})
 	}
 }
 
 func (r *rig) fillBoard(cards int) {
 	for range cards {
-		r.ok(r.server.MoveCard(member, r.openIssue(member), forge.Ready))
+		r.OK(r.server.MoveCard(member, r.openIssue(member), forge.Ready))
 	}
-	r.equal("cards", len(r.look()), cards)
+	r.Equal("cards", len(r.look()), cards)
 }
 
 func isQuietAtAnySize(r *rig) {
 	r.fillBoard(205)
-	r.equal("requests when quiet", len(r.traffic(func() { r.equal("cards", r.look(), []string(nil)) })), 1)
-	r.ok(r.server.MoveCard(member, 1, forge.Done))
-	r.equal("the moved card", r.look()[0], "1 Done member")
+	r.Equal("requests when quiet", len(r.traffic(func() { r.Equal("cards", r.look(), []string(nil)) })), 1)
+	r.OK(r.server.MoveCard(member, 1, forge.Done))
+	r.Equal("the moved card", r.look()[0], "1 Done member")
 }
 
 func outlastsStaleTimestamp(r *rig) {
 	r.server.Configure(githubtest.Options{StaleProject: true})
 	r.fillBoard(101)
-	r.ok(r.server.MoveCard(member, 2, forge.Done))
-	r.equal("a card within the glance", r.look()[1], "2 Done member")
-	r.ok(r.server.MoveCard(member, 1, forge.Done))
-	r.equal("cards after a move beyond it", r.look(), []string(nil))
+	r.OK(r.server.MoveCard(member, 2, forge.Done))
+	r.Equal("a card within the glance", r.look()[1], "2 Done member")
+	r.OK(r.server.MoveCard(member, 1, forge.Done))
+	r.Equal("cards after a move beyond it", r.look(), []string(nil))
 	r.server.Advance(6 * time.Hour)
-	r.equal("that card after the periodic read", r.look()[0], "1 Done member")
-	r.equal("cards after that", r.look(), []string(nil))
+	r.Equal("that card after the periodic read", r.look()[0], "1 Done member")
+	r.Equal("cards after that", r.look(), []string(nil))
 }
 
 func explainsBoardFailures(r *rig) {
 	cards := func() error { _, _, err := r.board.Cards(r.ctx, ""); return err }
-	r.equal("a missing issue is gone", errors.Is(r.board.Place(r.ctx, 9, forge.Done), forge.ErrGone), true)
+	r.Equal("a missing issue is gone", errors.Is(r.board.Place(r.ctx, 9, forge.Done), forge.ErrGone), true)
 	for _, typed := range []string{"acme/1", " #1", "https://github.example/orgs/acme/projects/1/views/2?layout=board"} {
 		r.open(func(s *forge.Settings) { s.Board = typed })
-		r.ok(cards())
+		r.OK(cards())
 	}
 	r.open(func(s *forge.Settings) { s.Board = "https://github.example/users/other/projects/12" })
 	r.refused(cards(), "project other/12")

@@ -36,8 +36,8 @@ func repositoryCases() map[string]func(*rig) {
 func findsEnterpriseGraphQL(r *rig) {
 	r.open(func(s *forge.Settings) { s.URL += "/api/v3/" })
 	number := r.openIssue(member)
-	traffic := r.traffic(func() { r.ok(errorOf(r.forge.History(r.ctx, number))) })
-	r.equal("addresses", []string{traffic[0].URL, traffic[1].URL}, []string{"/api/v3/repos/acme/shop/issues/1/events?per_page=100", "/api/graphql"})
+	traffic := r.traffic(func() { r.OK(errorOf(r.forge.History(r.ctx, number))) })
+	r.Equal("addresses", []string{traffic[0].URL, traffic[1].URL}, []string{"/api/v3/repos/acme/shop/issues/1/events?per_page=100", "/api/graphql"})
 }
 
 func pollsForFree(r *rig) {
@@ -47,34 +47,34 @@ func pollsForFree(r *rig) {
 	}
 	r.server.Advance(time.Hour)
 	first, err := r.forge.Changes(r.ctx, "")
-	r.ok(err)
-	r.equal("issues", len(first.Issues), 250)
+	r.OK(err)
+	r.Equal("issues", len(first.Issues), 250)
 	var statuses []int
 	for _, exchange := range r.traffic(func() {
 		quiet, err := r.forge.Changes(r.ctx, first.Cursor)
-		r.ok(err)
-		r.equal("quiet changes", quiet, forge.Changes{Cursor: first.Cursor})
+		r.OK(err)
+		r.Equal("quiet changes", quiet, forge.Changes{Cursor: first.Cursor})
 	}) {
 		statuses = append(statuses, exchange.Status)
 	}
-	r.equal("statuses", statuses, []int{http.StatusNotModified, http.StatusNotModified})
+	r.Equal("statuses", statuses, []int{http.StatusNotModified, http.StatusNotModified})
 
-	r.ok(r.server.Comment(member, forge.Thread{Number: 2}, "On an old one."))
-	r.equal("requests for one comment", len(r.traffic(func() {
+	r.OK(r.server.Comment(member, forge.Thread{Number: 2}, "On an old one."))
+	r.Equal("requests for one comment", len(r.traffic(func() {
 		changes, err := r.forge.Changes(r.ctx, first.Cursor)
-		r.ok(err)
-		r.equal("issues and comments", []int{len(changes.Issues), len(changes.Comments)}, []int{1, 1})
+		r.OK(err)
+		r.Equal("issues and comments", []int{len(changes.Issues), len(changes.Comments)}, []int{1, 1})
 	})), 3)
 }
 
 func suspectsAuthorWithoutGraphQL(r *rig) {
 	number := r.openIssue(stranger)
-	r.ok(r.server.EditIssue(member, number, forge.IssueEdit{Body: new("Better.")}))
+	r.OK(r.server.EditIssue(member, number, forge.IssueEdit{Body: new("Better.")}))
 	for failure, editor := range map[string]forgetest.Person{"": member, "FORBIDDEN": stranger} {
 		r.server.Configure(githubtest.Options{GraphQLError: failure})
 		events, err := r.forge.History(r.ctx, number)
-		r.ok(err)
-		r.equal("events", events, []forge.Event{{Kind: forge.Edited, By: account(editor), At: events[0].At}})
+		r.OK(err)
+		r.Equal("events", events, []forge.Event{{Kind: forge.Edited, By: account(editor), At: events[0].At}})
 	}
 	r.server.Configure(githubtest.Options{GraphQLError: "RATE_LIMITED"})
 	r.limited(errorOf(r.forge.History(r.ctx, number)))
@@ -83,13 +83,13 @@ func suspectsAuthorWithoutGraphQL(r *rig) {
 func tellsGoneFromHidden(r *rig) {
 	deleted, kept := r.openIssue(member), r.openIssue(member)
 	change := func(use func(*forgetest.Store)) {
-		r.ok(r.server.With(func(store *forgetest.Store) error { use(store); return nil }))
+		r.OK(r.server.With(func(store *forgetest.Store) error { use(store); return nil }))
 	}
 	edit := func(number int) error {
 		return errorOf(r.forge.EditIssue(r.ctx, number, forge.IssueEdit{Open: new(false)}))
 	}
 	change(func(store *forgetest.Store) { store.Delete(forge.Thread{Number: deleted}) })
-	r.equal("a deleted issue is gone", errors.Is(edit(deleted), forge.ErrGone), true)
+	r.Equal("a deleted issue is gone", errors.Is(edit(deleted), forge.ErrGone), true)
 	change(func(store *forgetest.Store) { store.Rights[forgetest.Bot] = forgetest.MayRead })
 	r.refused(errorOf(r.forge.Describe(r.ctx)), "may not push")
 	change(func(store *forgetest.Store) { store.Rights[forgetest.Bot] = forgetest.MayNothing })
@@ -100,15 +100,15 @@ func tellsGoneFromHidden(r *rig) {
 func doesNotTrustReusedName(r *rig) {
 	for _, user := range []forge.User{{ID: stranger.ID(), Name: string(member)}, {ID: 5, Name: "helper[bot]"}} {
 		can, err := r.forge.CanWrite(r.ctx, user)
-		r.ok(err)
-		r.equal(user.Name+" can write", can, false)
+		r.OK(err)
+		r.Equal(user.Name+" can write", can, false)
 	}
 }
 
 func takesLabelInAnotherCase(r *rig) {
-	r.ok(r.forge.Prepare(r.ctx, []forge.Label{{Name: "Status::Todo", Colour: "1f75cb"}}))
-	r.equal("requests", len(r.traffic(func() {
-		r.ok(r.forge.Prepare(r.ctx, []forge.Label{{Name: "status::todo", Colour: "1f75cb"}}))
+	r.OK(r.forge.Prepare(r.ctx, []forge.Label{{Name: "Status::Todo", Colour: "1f75cb"}}))
+	r.Equal("requests", len(r.traffic(func() {
+		r.OK(r.forge.Prepare(r.ctx, []forge.Label{{Name: "status::todo", Colour: "1f75cb"}}))
 	})), 1)
 }
 
@@ -135,43 +135,43 @@ func keepsWithinWriteLimit(r *rig) {
 	r.server.Advance(time.Minute)
 	paced := serverClock{clock.NewFake(time.Now()), r.server}
 	r.open(func(s *forge.Settings) { s.Client = forge.NewClient(paced, github.Pace) })
-	r.ok(flood())
+	r.OK(flood())
 
 	before := paced.Now()
-	r.ok(errorOf(r.forge.History(r.ctx, 1)))
-	r.equal("the wait before a GraphQL query", paced.Now().Sub(before), time.Duration(0))
+	r.OK(errorOf(r.forge.History(r.ctx, 1)))
+	r.Equal("the wait before a GraphQL query", paced.Now().Sub(before), time.Duration(0))
 }
 
 func mergesWithoutSquashing(r *rig) {
 	r.server.Configure(githubtest.Options{NoSquash: true})
 	request, git := r.propose()
-	r.equal("two tries and a repeat", []forge.Hindrance{r.merge(request), r.merge(request), r.merge(request)}, []forge.Hindrance{forge.NotYet, "", ""})
+	r.Equal("two tries and a repeat", []forge.Hindrance{r.merge(request), r.merge(request), r.merge(request)}, []forge.Hindrance{forge.NotYet, "", ""})
 	git("fetch", r.server.GitURL(), "main")
-	r.equal("the second parent", git("rev-parse", "FETCH_HEAD^2"), request.Head)
+	r.Equal("the second parent", git("rev-parse", "FETCH_HEAD^2"), request.Head)
 }
 
 func usesNoAdminRight(r *rig) {
 	request, _ := r.propose()
 	r.server.Configure(githubtest.Options{BotIsAdmin: true, MergeQueue: true})
-	r.equal("at first", r.merge(request), forge.NotYet)
-	r.equal("with a queue", r.merge(request), forge.Protected)
+	r.Equal("at first", r.merge(request), forge.NotYet)
+	r.Equal("with a queue", r.merge(request), forge.Protected)
 	r.server.Configure(githubtest.Options{BotIsAdmin: true})
-	r.ok(r.server.Protect("main", 1))
-	r.equal("without an approval", r.merge(request), forge.Protected)
+	r.OK(r.server.Protect("main", 1))
+	r.Equal("without an approval", r.merge(request), forge.Protected)
 }
 
 func readsBothKindsOfCheck(r *rig) {
 	request := forge.Request{Head: strings.Repeat("a", 40)}
 	report := func(name string, state forge.CIState, log string) forge.CI {
-		r.ok(r.server.With(func(store *forgetest.Store) error { store.SetCheck(request.Head, name, state, log); return nil }))
+		r.OK(r.server.With(func(store *forgetest.Store) error { store.SetCheck(request.Head, name, state, log); return nil }))
 		ci, err := r.forge.CI(r.ctx, request)
-		r.ok(err)
+		r.OK(err)
 		return ci
 	}
 	const status = githubtest.StatusPrefix + "lint"
-	r.equal("a job", report("test", forge.Green, ""), forge.CI{State: forge.Green})
-	r.equal("and a status", report(status, forge.Pending, ""), forge.CI{State: forge.Pending})
-	r.equal("which fails", report(status, forge.Red, "3 findings"), forge.CI{State: forge.Red, Log: "ci/lint: failure\n3 findings"})
+	r.Equal("a job", report("test", forge.Green, ""), forge.CI{State: forge.Green})
+	r.Equal("and a status", report(status, forge.Pending, ""), forge.CI{State: forge.Pending})
+	r.Equal("which fails", report(status, forge.Red, "3 findings"), forge.CI{State: forge.Red, Log: "ci/lint: failure\n3 findings"})
 
 	log := report("test", forge.Red, strings.Repeat("žluť\n", 20_000)+strings.Repeat("x", 9000)+"\nFAIL TestSum").Log
 	if len(log) > 32<<10 || !strings.HasPrefix(log, "ci/lint: failure\n3 findings\n\ntest: failure\n") ||
@@ -181,7 +181,7 @@ func readsBothKindsOfCheck(r *rig) {
 }
 
 func (r *rig) alter(request forge.Request, change func(*forgetest.Store, *forgetest.Item)) {
-	r.ok(r.server.WithItem(forge.Thread{Number: request.Number, IsRequest: true}, func(store *forgetest.Store, item *forgetest.Item) error {
+	r.OK(r.server.WithItem(forge.Thread{Number: request.Number, IsRequest: true}, func(store *forgetest.Store, item *forgetest.Item) error {
 		change(store, item)
 		return nil
 	}))
@@ -189,14 +189,14 @@ func (r *rig) alter(request forge.Request, change func(*forgetest.Store, *forget
 
 func readsInlineComments(r *rig) {
 	request, _ := r.propose()
-	r.ok(r.server.Review(member, request.Number, true, "No."))
+	r.OK(r.server.Review(member, request.Number, true, "No."))
 	r.alter(request, func(store *forgetest.Store, item *forgetest.Item) {
 		note := store.Comment(member, item, "Off by one.")
 		note.Path, note.Line = "sum.go", 12
 	})
 	reviews, err := r.forge.Reviews(r.ctx, request.Number)
-	r.ok(err)
-	r.equal("reviews", reviews, []forge.Review{
+	r.OK(err)
+	r.Equal("reviews", reviews, []forge.Review{
 		{ID: reviews[0].ID, Author: account(member), Body: "No.", Blocks: true},
 		{ID: reviews[1].ID, Author: account(member), Body: "sum.go:12: Off by one."},
 	})
@@ -206,8 +206,8 @@ func leavesOutForks(r *rig) {
 	request, _ := r.propose()
 	r.alter(request, func(_ *forgetest.Store, item *forgetest.Item) { item.Fork = true })
 	open, err := r.forge.OpenRequests(r.ctx)
-	r.ok(err)
-	r.equal("open requests", len(open), 0)
+	r.OK(err)
+	r.Equal("open requests", len(open), 0)
 }
 
 func explainsOwnApproval(r *rig) {

@@ -10,9 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"aiteam/internal/clock"
 	"aiteam/internal/forge"
 	"aiteam/internal/forge/forgetest"
@@ -48,7 +45,7 @@ func runAgainstTheFake(t *testing.T, audit func([]githubtest.Exchange)) {
 		for name, test := range cases {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				r := &rig{T: t, ctx: t.Context(), server: start(t)}
+				r := &rig{Checker: forgetest.Checker{T: t}, ctx: t.Context(), server: start(t)}
 				r.open(func(*forge.Settings) {})
 				test(r)
 			})
@@ -58,7 +55,7 @@ func runAgainstTheFake(t *testing.T, audit func([]githubtest.Exchange)) {
 
 // rig is an adapter, with its board, and the fake that it talks to.
 type rig struct {
-	*testing.T
+	forgetest.Checker
 	ctx    context.Context
 	server *githubtest.Server
 	forge  forge.Forge
@@ -73,7 +70,7 @@ func (r *rig) open(change func(*forge.Settings)) {
 	change(&settings)
 	var err error
 	r.forge, err = github.New(settings)
-	r.ok(err)
+	r.OK(err)
 	r.board = r.forge.(forge.Board)
 }
 
@@ -89,23 +86,9 @@ func canned(t *testing.T, answers map[string]string) (*rig, *http.ServeMux) {
 	opened, err := github.New(forge.Settings{
 		URL: server.URL, Project: "o/r", Board: "1", Token: "dummy-token", Client: forge.NewClient(clock.System{}, forge.Pace{}),
 	})
-	r := &rig{T: t, ctx: t.Context(), forge: opened}
-	r.ok(err)
+	r := &rig{Checker: forgetest.Checker{T: t}, ctx: t.Context(), forge: opened}
+	r.OK(err)
 	return r, mux
-}
-
-func (r *rig) ok(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) equal(what string, got, want any) {
-	r.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		r.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func errorOf[T any](_ T, err error) error { return err }
@@ -134,7 +117,7 @@ func (r *rig) traffic(act func()) []githubtest.Exchange {
 func (r *rig) openIssue(by forgetest.Person) int {
 	r.Helper()
 	number, err := r.server.OpenIssue(by, "An idea", "In short.")
-	r.ok(err)
+	r.OK(err)
 	return number
 }
 
@@ -157,7 +140,7 @@ func (r *rig) propose() (forge.Request, func(...string) string) {
 	git("commit", "--allow-empty", "-m", "Go on")
 	git("push", r.server.GitURL(), "main~:refs/heads/main", "main:refs/heads/story")
 	request, err := r.forge.CreateRequest(r.ctx, forge.Request{Title: "Add it", Source: "story", Target: "main"})
-	r.ok(err)
+	r.OK(err)
 	return request, git
 }
 
@@ -168,7 +151,7 @@ func (r *rig) merge(request forge.Request) forge.Hindrance {
 	if refusal, ok := errors.AsType[*forge.NotMerged](err); ok {
 		return refusal.Why
 	}
-	r.ok(err)
+	r.OK(err)
 	return ""
 }
 

@@ -14,19 +14,19 @@ func TestChangeThatLeavesUpdatedAtAloneIsSeen(t *testing.T) {
 	request, _ := r.propose()
 	r.server.Advance(50 * time.Second)
 	cursor := r.changes("").Cursor
-	r.ok(r.server.EditIssue(forgetest.Member, issue.Number, forge.IssueEdit{AddLabels: []string{"status::todo"}}))
-	r.ok(r.server.Comment(forgetest.Member, issue, "Do this first."))
-	r.ok(r.server.Review(forgetest.Member, request.Number, true, ""))
+	r.OK(r.server.EditIssue(forgetest.Member, issue.Number, forge.IssueEdit{AddLabels: []string{"status::todo"}}))
+	r.OK(r.server.Comment(forgetest.Member, issue, "Do this first."))
+	r.OK(r.server.Review(forgetest.Member, request.Number, true, ""))
 	r.server.Advance(72 * time.Hour)
 
 	changes := r.changes(cursor)
-	r.equal("issues", len(changes.Issues), 1)
-	r.equal("labels", changes.Issues[0].Labels, []string{"status::todo"})
-	r.equal("comments", len(changes.Comments), 1)
-	r.equal("requests", changes.Requests, []int{request.Number})
+	r.Equal("issues", len(changes.Issues), 1)
+	r.Equal("labels", changes.Issues[0].Labels, []string{"status::todo"})
+	r.Equal("comments", len(changes.Comments), 1)
+	r.Equal("requests", changes.Requests, []int{request.Number})
 
 	next := r.changes(changes.Cursor)
-	r.equal("the next changes", next, forge.Changes{Cursor: next.Cursor})
+	r.Equal("the next changes", next, forge.Changes{Cursor: next.Cursor})
 }
 
 func TestLabelBehindAFullPageComesWithTheNextChange(t *testing.T) {
@@ -36,7 +36,7 @@ func TestLabelBehindAFullPageComesWithTheNextChange(t *testing.T) {
 		r.openIssue()
 	}
 	cursor := r.changes("").Cursor
-	r.ok(r.server.EditIssue(forgetest.Member, first.Number, forge.IssueEdit{AddLabels: []string{"status::todo"}}))
+	r.OK(r.server.EditIssue(forgetest.Member, first.Number, forge.IssueEdit{AddLabels: []string{"status::todo"}}))
 	r.server.Advance(time.Hour)
 	cursor = r.changes(cursor).Cursor
 	last := r.openIssue()
@@ -44,13 +44,13 @@ func TestLabelBehindAFullPageComesWithTheNextChange(t *testing.T) {
 	for _, issue := range r.changes(cursor).Issues {
 		got = append(got, issue.Number)
 	}
-	r.equal("issues", got, []int{first.Number, last.Number})
+	r.Equal("issues", got, []int{first.Number, last.Number})
 }
 
 func TestCursorOfAnotherForgeStartsAfresh(t *testing.T) {
 	r := newRig(t)
 	r.openIssue()
 	for _, cursor := range []forge.Cursor{"2020-01-01", `{"etag":"x"}`} {
-		r.equal("issues after "+string(cursor), len(r.changes(cursor).Issues), 1)
+		r.Equal("issues after "+string(cursor), len(r.changes(cursor).Issues), 1)
 	}
 }

@@ -53,7 +53,7 @@ func TestCI(t *testing.T) {
 			}
 		})
 		ci, err := r.forge.CI(r.Context(), request)
-		r.ok(err)
+		r.OK(err)
 		if ci.State != test.want || !strings.Contains(ci.Log, test.log) || (test.log == "") != (ci.Log == "") {
 			t.Errorf("%s: got %+v, want %s with %q", test.name, ci, test.want, test.log)
 		}
@@ -69,7 +69,7 @@ func TestCILogKeepsTheEndOfEachTrace(t *testing.T) {
 		}
 	})
 	ci, err := r.forge.CI(r.Context(), request)
-	r.ok(err)
+	r.OK(err)
 	if len(ci.Log) > 32<<10 || !strings.Contains(ci.Log, "the end of unit\nbrowser failed:") || !strings.HasSuffix(ci.Log, "the end of browser\n") {
 		t.Errorf("the log has %d bytes, and ends %q", len(ci.Log), ci.Log[max(len(ci.Log)-50, 0):])
 	}
@@ -78,7 +78,7 @@ func TestCILogKeepsTheEndOfEachTrace(t *testing.T) {
 func TestCIThatIsPartlyUnreadableIsAnError(t *testing.T) {
 	r := newRig(t)
 	request, _ := r.propose()
-	r.ok(r.server.ReportCI(request.Head, forge.Green, ""))
+	r.OK(r.server.ReportCI(request.Head, forge.Green, ""))
 	for _, path := range []string{"/pipelines", "/statuses"} {
 		for _, status := range []int{http.StatusNotFound, http.StatusForbidden, http.StatusBadGateway} {
 			r.proxy.Fail(http.MethodGet, path, status, 1)

@@ -42,12 +42,12 @@ func TestInternalIsPublicAndItsReadersCannotWrite(t *testing.T) {
 	r := newRig(t)
 	r.server.Arrange(func(_ *forgetest.Store, extras *gitlabtest.Extras) { extras.Internal = true })
 	project, err := r.forge.Describe(r.Context())
-	r.ok(err)
-	r.equal("public", project.Public, true)
+	r.OK(err)
+	r.Equal("public", project.Public, true)
 
 	r.setRight(forgetest.Bot, forgetest.MayNothing)
 	_, err = r.forge.Describe(r.Context())
-	r.equal("refused as one who is not a member", isRefused(err), true)
+	r.Equal("refused as one who is not a member", isRefused(err), true)
 }
 
 func TestLostProjectIsNeitherAGoneIssueNorAStranger(t *testing.T) {
@@ -55,9 +55,9 @@ func TestLostProjectIsNeitherAGoneIssueNorAStranger(t *testing.T) {
 	issue := r.openIssue()
 	r.setRight(forgetest.Bot, forgetest.MayNothing)
 	_, err := r.forge.EditIssue(r.Context(), issue.Number, forge.IssueEdit{Open: new(false)})
-	r.equal("an edit is refused", isRefused(err), true)
+	r.Equal("an edit is refused", isRefused(err), true)
 	_, err = r.forge.CanWrite(r.Context(), forge.User{ID: forgetest.Member.ID()})
-	r.equal("a look at a member is refused", isRefused(err), true)
+	r.Equal("a look at a member is refused", isRefused(err), true)
 }
 
 func TestBoardHasAListForEachWorkingStatus(t *testing.T) {
@@ -67,8 +67,8 @@ func TestBoardHasAListForEachWorkingStatus(t *testing.T) {
 		labels = append(labels, forge.Label{Name: name, Colour: "428BCA"})
 	}
 	r.proxy.Fail(http.MethodPost, "/lists", http.StatusBadGateway, 1)
-	r.equal("an interrupted start fails", r.forge.Prepare(r.Context(), labels) != nil, true)
-	r.ok(r.forge.Prepare(r.Context(), labels))
+	r.Equal("an interrupted start fails", r.forge.Prepare(r.Context(), labels) != nil, true)
+	r.OK(r.forge.Prepare(r.Context(), labels))
 	var got []string
 	r.server.Arrange(func(_ *forgetest.Store, extras *gitlabtest.Extras) {
 		for _, board := range extras.Boards {
@@ -78,7 +78,7 @@ func TestBoardHasAListForEachWorkingStatus(t *testing.T) {
 			}
 		}
 	})
-	r.equal("boards and their lists", got, []string{"AI Dev Team", "status::todo", "status::done"})
+	r.Equal("boards and their lists", got, []string{"AI Dev Team", "status::todo", "status::done"})
 }
 
 func TestMovedIssueIsGoneAndStaysClosed(t *testing.T) {
@@ -89,9 +89,9 @@ func TestMovedIssueIsGoneAndStaysClosed(t *testing.T) {
 		extras.Moved[issue.Number] = true
 	})
 	_, err := r.forge.EditIssue(r.Context(), issue.Number, forge.IssueEdit{Open: new(true)})
-	r.equal("gone", errors.Is(err, forge.ErrGone), true)
-	r.equal("issues", r.changes("").Issues, []forge.Issue(nil))
-	r.server.Arrange(func(store *forgetest.Store, _ *gitlabtest.Extras) { r.equal("open", store.Find(issue).Open, false) })
+	r.Equal("gone", errors.Is(err, forge.ErrGone), true)
+	r.Equal("issues", r.changes("").Issues, []forge.Issue(nil))
+	r.server.Arrange(func(store *forgetest.Store, _ *gitlabtest.Extras) { r.Equal("open", store.Find(issue).Open, false) })
 }
 
 func TestHistoryReadsSystemNotesOnly(t *testing.T) {
@@ -102,17 +102,17 @@ func TestHistoryReadsSystemNotesOnly(t *testing.T) {
 				r.beOld()
 			}
 			issue := r.openIssue()
-			r.ok(r.server.EditIssue(forgetest.Member, issue.Number, forge.IssueEdit{Title: new("Another")}))
-			r.ok(r.server.Comment(forgetest.Member, issue, "changed the description"))
+			r.OK(r.server.EditIssue(forgetest.Member, issue.Number, forge.IssueEdit{Title: new("Another")}))
+			r.OK(r.server.Comment(forgetest.Member, issue, "changed the description"))
 			r.systemNote(issue, forgetest.Stranger, "marked the checklist item **one** as completed")
-			r.ok(r.server.EditIssue(forgetest.Approver, issue.Number, forge.IssueEdit{Open: new(false)}))
+			r.OK(r.server.EditIssue(forgetest.Approver, issue.Number, forge.IssueEdit{Open: new(false)}))
 			events, err := r.forge.History(r.Context(), issue.Number)
-			r.ok(err)
+			r.OK(err)
 			var got []string
 			for _, event := range events {
 				got = append(got, event.By.Name+" "+string(event.Kind))
 			}
-			r.equal("history", got, []string{"member retitled", "stranger edited", "approver closed"})
+			r.Equal("history", got, []string{"member retitled", "stranger edited", "approver closed"})
 		})
 	}
 }
@@ -121,28 +121,28 @@ func TestTextActsUnlessItIsMadeHarmless(t *testing.T) {
 	r := newRig(t)
 	first, second := r.openIssue(), r.openIssue()
 	request, _ := r.propose()
-	r.ok(r.forge.Comment(r.Context(), first, "\\/close\n /close\n/usr/bin\n```\n/close\n```\n`@all`"))
-	r.equal("effects of harmless text", r.server.Effects(), []string(nil))
+	r.OK(r.forge.Comment(r.Context(), first, "\\/close\n /close\n/usr/bin\n```\n/close\n```\n`@all`"))
+	r.Equal("effects of harmless text", r.server.Effects(), []string(nil))
 
-	r.ok(r.forge.Comment(r.Context(), first, "\r/CLOSE"))
-	r.ok(r.forge.EditRequest(r.Context(), request.Number, "Add it", "Implements #1 and #2, @all\n/merge"))
-	r.equal("effects", r.server.Effects(), []string{
+	r.OK(r.forge.Comment(r.Context(), first, "\r/CLOSE"))
+	r.OK(r.forge.EditRequest(r.Context(), request.Number, "Add it", "Implements #1 and #2, @all\n/merge"))
+	r.Equal("effects", r.server.Effects(), []string{
 		"bot ran /close", "bot notified @all", "bot ran /merge", `"Implements #1 and #2" closed issue 2`,
 	})
 	issues := r.changes("").Issues
-	r.equal("open", []bool{issues[first.Number-1].Open, issues[second.Number-1].Open}, []bool{false, false})
+	r.Equal("open", []bool{issues[first.Number-1].Open, issues[second.Number-1].Open}, []bool{false, false})
 }
 
 func TestAnEditAtTheInstantOfALabelCountsAsLater(t *testing.T) {
 	r := newRig(t)
 	issue := r.openIssue()
-	r.ok(r.server.EditIssue(forgetest.Member, issue.Number, forge.IssueEdit{AddLabels: []string{"status::todo"}}))
-	r.ok(r.server.EditIssue(forgetest.Member, issue.Number, forge.IssueEdit{Body: new("Other words")}))
-	r.ok(r.server.WithItem(issue, func(_ *forgetest.Store, item *forgetest.Item) error {
+	r.OK(r.server.EditIssue(forgetest.Member, issue.Number, forge.IssueEdit{AddLabels: []string{"status::todo"}}))
+	r.OK(r.server.EditIssue(forgetest.Member, issue.Number, forge.IssueEdit{Body: new("Other words")}))
+	r.OK(r.server.WithItem(issue, func(_ *forgetest.Store, item *forgetest.Item) error {
 		item.Changes[0].At = item.Changes[1].At
 		return nil
 	}))
 	events, err := r.forge.History(r.Context(), issue.Number)
-	r.ok(err)
-	r.equal("the last event", events[len(events)-1].Kind, forge.Edited)
+	r.OK(err)
+	r.Equal("the last event", events[len(events)-1].Kind, forge.Edited)
 }

@@ -17,7 +17,7 @@ func (r *rig) hindrance(number int, head string) forge.Hindrance {
 	if refusal, ok := errors.AsType[*forge.NotMerged](err); ok {
 		return refusal.Why
 	}
-	r.ok(err)
+	r.OK(err)
 	return ""
 }
 
@@ -33,32 +33,32 @@ func TestMergeSaysWhyNot(t *testing.T) {
 		"ci_must_pass": forge.Protected, "discussions_not_resolved": forge.Protected, "some_new_rule": forge.Protected,
 	} {
 		r.setMergeStatus(request.Number, status)
-		r.equal(status, r.hindrance(request.Number, request.Head), want)
+		r.Equal(status, r.hindrance(request.Number, request.Head), want)
 	}
-	r.equal("another commit, while a rule holds", r.hindrance(request.Number, "abc"), forge.HeadMoved)
+	r.Equal("another commit, while a rule holds", r.hindrance(request.Number, "abc"), forge.HeadMoved)
 	r.beOld()
 	for status, want := range map[string]forge.Hindrance{"conflict": forge.Behind, "ci_must_pass": forge.Protected} {
 		r.setMergeStatus(request.Number, status)
-		r.equal(status+" on an old server", r.hindrance(request.Number, request.Head), want)
+		r.Equal(status+" on an old server", r.hindrance(request.Number, request.Head), want)
 	}
 	r.setMergeStatus(request.Number, "")
-	r.equal("no commit", r.hindrance(request.Number, ""), forge.HeadMoved)
+	r.Equal("no commit", r.hindrance(request.Number, ""), forge.HeadMoved)
 	r.setRight(forgetest.Bot, forgetest.MayRead)
-	r.equal("no right", r.hindrance(request.Number, request.Head), forge.Protected)
+	r.Equal("no right", r.hindrance(request.Number, request.Head), forge.Protected)
 	r.setRight(forgetest.Bot, forgetest.MayWrite)
-	r.equal("merging", r.hindrance(request.Number, request.Head), forge.Hindrance(""))
-	r.equal("merging again", r.hindrance(request.Number, request.Head), forge.Hindrance(""))
+	r.Equal("merging", r.hindrance(request.Number, request.Head), forge.Hindrance(""))
+	r.Equal("merging again", r.hindrance(request.Number, request.Head), forge.Hindrance(""))
 
 	r.proxy.Fail("", "", http.StatusUnauthorized, -1)
-	r.equal("an expired token is refused", isRefused(r.forge.Merge(r.Context(), request.Number, request.Head, "Add it")), true)
+	r.Equal("an expired token is refused", isRefused(r.forge.Merge(r.Context(), request.Number, request.Head, "Add it")), true)
 }
 
 func TestApprovalThatDidNotHappenIsAnError(t *testing.T) {
 	r := newRig(t)
 	request, _ := r.propose()
-	r.equal("another commit fails", r.forge.Approve(r.Context(), request.Number, "abc") != nil, true)
+	r.Equal("another commit fails", r.forge.Approve(r.Context(), request.Number, "abc") != nil, true)
 	r.setRight(forgetest.Approver, forgetest.MayRead)
-	r.equal("a reader is refused", isRefused(r.forge.Approve(r.Context(), request.Number, request.Head)), true)
+	r.Equal("a reader is refused", isRefused(r.forge.Approve(r.Context(), request.Number, request.Head)), true)
 }
 
 func TestForkIsNotAmongOpenRequests(t *testing.T) {
@@ -66,8 +66,8 @@ func TestForkIsNotAmongOpenRequests(t *testing.T) {
 	_, thread := r.propose()
 	r.server.Arrange(func(store *forgetest.Store, _ *gitlabtest.Extras) { store.Find(thread).Fork = true })
 	open, err := r.forge.OpenRequests(r.Context())
-	r.ok(err)
-	r.equal("open requests", open, []forge.Request(nil))
+	r.OK(err)
+	r.Equal("open requests", open, []forge.Request(nil))
 }
 
 func TestInlineCommentIsAReview(t *testing.T) {
@@ -80,14 +80,14 @@ func TestInlineCommentIsAReview(t *testing.T) {
 		note.Path, note.Line = "sum.go", 7
 	})
 	changes := r.changes(cursor)
-	r.equal("changes", changes, forge.Changes{Requests: []int{request.Number}, Cursor: changes.Cursor})
+	r.Equal("changes", changes, forge.Changes{Requests: []int{request.Number}, Cursor: changes.Cursor})
 	comments, err := r.forge.Comments(r.Context(), thread)
-	r.ok(err)
-	r.equal("the conversation", comments, []forge.Comment(nil))
+	r.OK(err)
+	r.Equal("the conversation", comments, []forge.Comment(nil))
 	reviews, err := r.forge.Reviews(r.Context(), request.Number)
-	r.ok(err)
-	r.equal("reviews", len(reviews), 1)
-	r.equal("the review", reviews[0].Body, "sum.go:7: Off by one.")
+	r.OK(err)
+	r.Equal("reviews", len(reviews), 1)
+	r.Equal("the review", reviews[0].Body, "sum.go:7: Off by one.")
 }
 
 func TestWhoBlocks(t *testing.T) {
@@ -95,7 +95,7 @@ func TestWhoBlocks(t *testing.T) {
 	request, thread := r.propose()
 	blockers := func() (names []string) {
 		reviews, err := r.forge.Reviews(r.Context(), request.Number)
-		r.ok(err)
+		r.OK(err)
 		for _, review := range reviews {
 			if review.Blocks {
 				names = append(names, review.Author.Name)
@@ -103,12 +103,12 @@ func TestWhoBlocks(t *testing.T) {
 		}
 		return names
 	}
-	r.ok(r.server.Review(forgetest.Member, request.Number, true, ""))
+	r.OK(r.server.Review(forgetest.Member, request.Number, true, ""))
 	r.systemNote(thread, forgetest.Approver, "requested changes")
-	r.ok(r.server.Comment(forgetest.Approver, thread, "approved this merge request"))
-	r.equal("a reviewer and one who was not asked", blockers(), []string{"member", "approver"})
+	r.OK(r.server.Comment(forgetest.Approver, thread, "approved this merge request"))
+	r.Equal("a reviewer and one who was not asked", blockers(), []string{"member", "approver"})
 	r.systemNote(thread, forgetest.Member, "requested review from @approver and removed review request for @member")
-	r.equal("after the reviewer's removal", blockers(), []string{"approver"})
+	r.Equal("after the reviewer's removal", blockers(), []string{"approver"})
 	r.beOld()
-	r.equal("without the list of reviewers", blockers(), []string{"approver"})
+	r.Equal("without the list of reviewers", blockers(), []string{"approver"})
 }

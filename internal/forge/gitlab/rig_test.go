@@ -5,9 +5,6 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"aiteam/internal/clock"
 	"aiteam/internal/forge"
 	"aiteam/internal/forge/forgetest"
@@ -31,7 +28,7 @@ func start(t *testing.T) *gitlabtest.Server {
 
 // rig is an adapter that talks to a fake through a proxy.
 type rig struct {
-	*testing.T
+	forgetest.Checker
 	server *gitlabtest.Server
 	proxy  *forgetest.Proxy
 	forge  forge.Forge
@@ -39,41 +36,27 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{T: t, server: start(t)}
+	r := &rig{Checker: forgetest.Checker{T: t}, server: start(t)}
 	r.proxy = forgetest.NewProxy(t, r.server.URL())
 	settings := r.server.Settings()
 	settings.URL, settings.Client = r.proxy.URL, forge.NewClient(clock.System{}, forge.Pace{})
 	var err error
 	r.forge, err = gitlab.New(settings)
-	r.ok(err)
+	r.OK(err)
 	return r
-}
-
-func (r *rig) ok(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
-}
-
-func (r *rig) equal(what string, got, want any) {
-	r.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		r.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func (r *rig) openIssue() forge.Thread {
 	r.Helper()
 	number, err := r.server.OpenIssue(forgetest.Member, "A story", "Its text.")
-	r.ok(err)
+	r.OK(err)
 	return forge.Thread{Number: number}
 }
 
 func (r *rig) changes(since forge.Cursor) forge.Changes {
 	r.Helper()
 	changes, err := r.forge.Changes(r.Context(), since)
-	r.ok(err)
+	r.OK(err)
 	return changes
 }
 
@@ -93,7 +76,7 @@ func (r *rig) propose() (forge.Request, forge.Thread) {
 		}
 	}
 	request, err := r.forge.CreateRequest(r.Context(), forge.Request{Title: "Add it", Source: "story", Target: "main"})
-	r.ok(err)
+	r.OK(err)
 	return request, forge.Thread{Number: request.Number, IsRequest: true}
 }
 

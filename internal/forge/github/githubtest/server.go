@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"aiteam/internal/forge"
 	"aiteam/internal/forge/forgetest"
 )
 
@@ -69,13 +68,6 @@ func Start(dir string) (*Server, error) {
 		return nil, err
 	}
 	return &Server{Site: site, api: a}, nil
-}
-
-func (s *Server) Settings() forge.Settings {
-	return forge.Settings{
-		URL: s.URL(), Project: forgetest.SiteProject,
-		Token: forgetest.Bot.Token(), ApproverToken: forgetest.Approver.Token(),
-	}
 }
 
 // Configure replaces the options.

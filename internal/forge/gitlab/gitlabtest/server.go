@@ -74,13 +74,6 @@ func Start(dir string) (*Server, error) {
 	return &Server{Site: site, api: a}, nil
 }
 
-func (s *Server) Settings() forge.Settings {
-	return forge.Settings{
-		URL: s.URL(), Project: forgetest.SiteProject,
-		Token: forgetest.Bot.Token(), ApproverToken: forgetest.Approver.Token(),
-	}
-}
-
 // Arrange lends the server's state between two requests.
 func (s *Server) Arrange(use func(*forgetest.Store, *Extras)) {
 	_ = s.With(func(store *forgetest.Store) error { // which returns only this function's error
