@@ -14,6 +14,8 @@ turns:
       checks: {lint: sh -n todo, test: sh test.sh}
       decisions:
         - {title: Items are kept in a text file, text: It needs no install and can be edited by hand.}
+      questions:
+        - {text: "Should there be one list for you, or one in each directory?", recommendation: "One in each directory, in todo.txt"}
       stories:
         - key: scaffold
           title: Add and list items

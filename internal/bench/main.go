@@ -26,7 +26,7 @@ type group struct {
 var groups = []group{
 	{"bytes", requestBytes}, {"prompts", promptSizes}, {"idle", idleCycle}, {"forge", forgeRequests},
 	{"commands", commands}, {"ledger", longLedger}, {"estimate", estimates}, {"story", storyOverhead}, {"parallel", parallelTurns},
-	{"workers", workerThroughput},
+	{"workers", workerThroughput}, {"pages", dashboardPages},
 }
 
 // bench is what all groups share.

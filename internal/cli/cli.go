@@ -116,7 +116,7 @@ Exit codes: 0 done, idle or paused at a limit; 1 a failure; 2 wrong usage or con
 
 		{"Measure and improve:", []*cobra.Command{newOptimize(a), newCompare(a), newEstimate(a)}},
 
-		{"See:", []*cobra.Command{newStatus(a), newWatch(a), newReport(a), newBoard(a), newLogs(a), newTeams(a)}},
+		{"See:", []*cobra.Command{newStatus(a), newWatch(a), newServe(a), newReport(a), newBoard(a), newLogs(a), newTeams(a)}},
 
 		{"Steer:", []*cobra.Command{newSend(a), newAnswer(a), newStory(a), newPause(a), newResume(a), newStop(a), newRestore(a)}},
 

@@ -20,15 +20,18 @@ import (
 	"aiteam/internal/sandbox"
 	"aiteam/internal/setup"
 	"aiteam/internal/text"
+	"aiteam/internal/web"
 )
 
 func newDemo(a *app) *cobra.Command {
-	return &cobra.Command{
+	var serves bool
+	var addr string
+	cmd := &cobra.Command{
 		Use:   "demo [DIR]",
 		Short: "Watch the team build a small program from scripted replies; no login needed",
 		Long: `Watch a whole cycle in a fresh home: DIR, which must be new or empty, or else a temporary directory.
 The agents' replies are scripted. Git, the sandbox, the gate and the board are real.`,
-		Example: "  aiteam demo",
+		Example: "  aiteam demo\n  aiteam demo --serve",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			switch {
@@ -39,12 +42,36 @@ The agents' replies are scripted. Git, the sandbox, the gate and the board are r
 					return err
 				}
 			}
-			return runDemo(cmd.Context(), a)
+			if serves || cmd.Flags().Changed("addr") {
+				return serveDemo(cmd.Context(), a, addr)
+			}
+			return runDemo(cmd.Context(), a, false)
 		},
 	}
+	cmd.Flags().BoolVar(&serves, "serve", false, "then serve the dashboard on the demo's home")
+	addrFlag(cmd, &addr)
+	return cmd
 }
 
-func runDemo(ctx context.Context, a *app) error {
+// serveDemo gives the server no program to start, since the demo promises to call no model.
+func serveDemo(ctx context.Context, a *app, addr string) error {
+	listener, err := listenOn(addr)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	if err := runDemo(ctx, a, true); err != nil {
+		return err
+	}
+	homes, err := homesAt([]string{a.dir})
+	if err != nil {
+		return err
+	}
+	a.printf("\n")
+	return serve(ctx, a, listener, web.Options{Homes: homes})
+}
+
+func runDemo(ctx context.Context, a *app, asks bool) error {
 	h, err := a.home()
 	if err != nil {
 		return err
@@ -53,6 +80,7 @@ func runDemo(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	script.Asks = asks
 	progress := newProgress(a)
 	result, err := cycle.Run(ctx, cycle.Options{Home: h, System: a.system, Progress: progress})
 	progress.close()

@@ -22,14 +22,17 @@ type Script struct {
 	// Try is a command that shows the finished product, in the workspace.
 	Try   string `yaml:"try"`
 	Turns []turn `yaml:"turns"`
+	// Asks lets the turns put their questions, for a view in which they can be answered.
+	Asks bool `yaml:"-"`
 }
 
 type turn struct {
 	Duty  string `yaml:"duty"`
 	Story string `yaml:"story"`
 	// Run is what the agent does in its worktree, as a shell script.
-	Run   string `yaml:"run"`
-	Reply any    `yaml:"reply"`
+	Run string `yaml:"run"`
+	// Reply is by field, as in templates/prompts/reply.schema.json.
+	Reply map[string]any `yaml:"reply"`
 }
 
 // Load returns the demo's script.
@@ -53,6 +56,9 @@ func (s *Script) Run(ctx context.Context, session *sandbox.Session, request agen
 		if output, err := session.Command(ctx, nil, "sh", "-ec", next.Run).CombinedOutput(); err != nil {
 			return failed(fmt.Errorf("%w: %s", err, output))
 		}
+	}
+	if !s.Asks {
+		delete(next.Reply, "questions")
 	}
 	reply, err := json.Marshal(next.Reply)
 	if err != nil {

@@ -19,9 +19,16 @@ import (
 
 // StoryFields are a story's fields as a person typed them. Nil leaves a field as it is.
 type StoryFields struct {
-	Title, Status, Priority, Assigned, Area, Place *string
-	Description, Reason                            *string
-	Criteria, DependsOn                            *[]string
+	Title       *string   `json:"title"`
+	Status      *string   `json:"status"`
+	Priority    *string   `json:"priority"`
+	Assigned    *string   `json:"assigned"`
+	Area        *string   `json:"area"`
+	Place       *string   `json:"place"`
+	Description *string   `json:"description"`
+	Reason      *string   `json:"reason"`
+	Criteria    *[]string `json:"criteria"`
+	DependsOn   *[]string `json:"depends_on"`
 }
 
 // AddStory puts a story on the board, under an id that no story has had.

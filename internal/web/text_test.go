@@ -1,0 +1,34 @@
+package web
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestMarkdownLoadsAndRunsNothing(t *testing.T) {
+	for written, want := range map[string]string{
+		"<story>\n**bold**\n</story>":            "<p>&lt;story&gt;<br>\n<strong>bold</strong><br>\n&lt;/story&gt;</p>",
+		"![a *cat*](https://example.com/c.png)":  "<p>a <em>cat</em></p>",
+		"[go](javascript:alert(1))":              "<p>go</p>",
+		"[go](&#106;avascript:alert(1))":         "<p>go</p>",
+		"<javascript:alert(1)>":                  "<p>&lt;javascript:alert(1)&gt;</p>",
+		"[here](/api/events)":                    "<p>here</p>",
+		"[![x](y.png)](https://example.com/\"a)": `<p><a href="https://example.com/%22a" rel="noreferrer nofollow">x</a></p>`,
+		"| a |\n|--:|":                           "<table>\n<thead>\n<tr>\n<th align=\"right\">a</th>\n</tr>\n</thead>\n</table>",
+		"<b>" + strings.Repeat("[a](", 5000):     "<pre>&lt;b&gt;" + strings.Repeat("[a](", 5000) + "</pre>",
+	} {
+		if got := strings.TrimSpace(string(markdown(written))); got != want {
+			t.Errorf("%.60q gave %.200q, want %.200q", written, got, want)
+		}
+	}
+}
+
+func TestAPatchHasTheNewFilesLineNumbers(t *testing.T) {
+	got := string(patchRows("diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -7,2 +9,2 @@ f\n same\n--- old\n+++ <new>\n\\ No newline\n"))
+	want := `<tr class="note"><td></td><td>@@ -7,2 +9,2 @@ f</td></tr><tr class="kept"><td>9</td><td> same</td></tr>` +
+		`<tr class="removed"><td></td><td>--- old</td></tr><tr class="added"><td>10</td><td>+++ &lt;new&gt;</td></tr>` +
+		`<tr class="note"><td></td><td>\ No newline</td></tr>`
+	if got != want {
+		t.Errorf("got %s", got)
+	}
+}
