@@ -3,6 +3,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -80,7 +81,8 @@ func withDefaults(h home.Home, system project.System) (*project.Project, error) 
 	env, _ := config.LoadEnv(h.Config(".env"), system.Environ) // a broken .env is the config's finding
 	secrets, err := secret.New(env.Secrets(), nil)
 	settings := &config.Config{Project: config.DefaultProject(), Env: env}
-	_ = settings.Choose(system.Choice) // and so is a wrong choice
+	system.Choice.Tier = "" // only agents.yaml knows the tiers
+	err = cmp.Or(err, settings.Choose(system.Choice))
 	return &project.Project{System: system, Home: h, Secrets: secrets, Config: settings}, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
@@ -157,6 +158,9 @@ func (t *turn) result(end process.Ending) agent.Result {
 	case end.Code != 0:
 		// The shell ends with these two when it cannot find or run a program.
 		result.Failure = end.Failure(name, end.Code != 126 && end.Code != 127)
+		if regexp.MustCompile(`No module named|Cannot find module|Permission denied`).MatchString(end.Stderr) {
+			result.Failure.Detail = "files beside the program may need sandbox.read; " + result.Failure.Detail
+		}
 	default:
 		said := string(t.stdout)
 		if len(t.Schema) == 0 {

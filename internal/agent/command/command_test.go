@@ -100,8 +100,8 @@ func TestProseMayBeAJSONString(t *testing.T) {
 func TestLocate(t *testing.T) {
 	t.Parallel()
 	r := agenttest.NewRig(t)
-	for _, name := range []string{"run.sh", "my crew.py", "cat", "log", ".venv/bin/python"} {
-		r.Must(os.Chmod(r.Write(r.Home+"/"+name, ""), 0o755))
+	for _, name := range []string{"run.sh", "my crew.py", "cat", "log", "dos.sh", ".venv/bin/python"} {
+		r.Must(os.Chmod(r.Write(r.Home+"/"+name, map[string]string{"dos.sh": "#!/bin/sh\r\n"}[name]), 0o755))
 	}
 	for command, want := range map[string]string{
 		`./run.sh --fast`:                  `'HOME/run.sh' --fast`,
@@ -109,13 +109,15 @@ func TestLocate(t *testing.T) {
 		`cat "my crew.py" 2>log|cat`:       `cat 'HOME/my crew.py' 2>log|cat`,
 		`exec sh -c 'echo run.sh "$1"' .`:  `exec sh -c 'echo run.sh "$1"' .`,
 		`run.sh`:                           `run.sh is not on PATH; for the file of that name, write ./run.sh`,
+		`sh typo.sh`:                       strings.ReplaceAll(notThere(r.Home+"/typo.sh").Error(), r.Home, "HOME"),
+		`./dos.sh`:                         "the #! line of HOME/dos.sh ends as on Windows, so the system cannot start it; save the file with LF line ends",
 		`crewai run`:                       `crewai is not on PATH; install it, or give its path`,
 	} {
 		located, err := Locate(command, r.Environ, func(path string) string { return filepath.Join(r.Home, path) })
 		if err != nil {
 			located.Command = fmt.Sprint(err)
 		}
-		if got := strings.ReplaceAll(located.Command, r.Home, "HOME"); got != want || len(located.Files) != strings.Count(want, "HOME") {
+		if got := strings.ReplaceAll(located.Command, r.Home, "HOME"); got != want || err == nil && len(located.Files) != strings.Count(want, "HOME") {
 			t.Errorf("%s: %s, %q", command, got, located.Files)
 		}
 	}

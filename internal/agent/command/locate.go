@@ -1,6 +1,9 @@
 package command
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -23,11 +26,12 @@ type Located struct {
 func Locate(command string, environ []string, absolute func(string) string) (Located, error) {
 	var located Located
 	var first *string
+	var missing error
 	previous := ""
 	words := regexp.MustCompile(`(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\;&|<>()])+|[;&|<>()\n]`)
 	located.Command = words.ReplaceAllStringFunc(command, func(word string) string {
 		path, before := unquote(word), previous
-		isProgram := strings.Contains(";&|(\n", before)
+		isProgram := slices.Contains([]string{"", ";", "&", "|", "(", "\n"}, before)
 		if previous = word; isProgram && regexp.MustCompile(`^\w+=`).MatchString(word) {
 			previous = before
 			return word
@@ -40,6 +44,9 @@ func Locate(command string, environ []string, absolute func(string) string) (Loc
 			return word
 		}
 		if info, err := os.Stat(absolute(path)); err != nil || !info.Mode().IsRegular() {
+			if err != nil && unquote(before) == *first && regexp.MustCompile(`^[^-$*\s][^$*\s]*\.(py|[cm]?js|ts|rb|sh)$`).MatchString(path) {
+				missing = notThere(absolute(path))
+			}
 			return word
 		}
 		located.Files = append(located.Files, absolute(path))
@@ -48,7 +55,11 @@ func Locate(command string, environ []string, absolute func(string) string) (Loc
 	if first == nil {
 		return located, nil
 	}
-	return located, checkProgram(*first, environ, absolute(*first))
+	return located, cmp.Or(checkProgram(*first, environ, absolute(*first)), missing)
+}
+
+func notThere(path string) error {
+	return fmt.Errorf("there is no program %s; a path is relative to the home in config/agents.yaml, and to the current directory in --backend", path)
 }
 
 func unquote(word string) string {
@@ -66,9 +77,21 @@ func checkProgram(program string, environ []string, path string) error {
 	case !isPath:
 		return fmt.Errorf("%s is not on PATH; install it, or give its path", program)
 	case err != nil || info.IsDir():
-		return fmt.Errorf("there is no program %s; a path is relative to the home in config/agents.yaml, and to the current directory in --backend", path)
+		return notThere(path)
 	case info.Mode()&0o111 == 0:
 		return fmt.Errorf("%s is not executable; run `chmod +x` on it, or name its interpreter first", path)
+	case hasWindowsLineEnds(path):
+		return fmt.Errorf("the #! line of %s ends as on Windows, so the system cannot start it; save the file with LF line ends", path)
 	}
 	return nil
+}
+
+func hasWindowsLineEnds(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	line, _ := bufio.NewReader(file).ReadSlice('\n')
+	return bytes.HasPrefix(line, []byte("#!")) && bytes.HasSuffix(line, []byte("\r\n"))
 }

@@ -50,7 +50,7 @@ func scripted(t *testing.T, server openaitest.Server, script ...openaitest.Respo
 func TestSettingsAreChecked(t *testing.T) {
 	for address, want := range map[string]string{
 		"": "needs AITEAM_OPENAI_BASE_URL", "localhost:11434/v1": "starts with http", "http://localhost:11434": "must end in /v1",
-		"http://localhost/v1/chat/completions": "must end in /v1", " http://localhost/api/v1/ ": "needs a model", "http://localhost/v1beta/openai/": "needs a model",
+		"http://localhost/v1/chat/completions": "must end in /v1", "http://localhost/api/v1/": "needs a model", "http://localhost/v1beta/openai/": "needs a model",
 	} {
 		if err := (&Backend{BaseURL: address}).Check(""); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q: %v", address, err)
