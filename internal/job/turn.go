@@ -1,6 +1,7 @@
 package job
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -76,6 +77,9 @@ func (r *Runner) Ask(ctx context.Context, t Turn) (answer Answer, err error) {
 			return answer, err
 		}
 		place.Dir, place.Read = worktree.Dir(), []string{r.Repo.GitDir(), request.ContextDir}
+		if config.Backend(request.Backend) == config.Codex {
+			place.Read = append(place.Read, r.ifCommitted(t.Site.Main, ".codex/config.toml"))
+		}
 	}
 	if t.Lenses {
 		answer.Result = lens.Run(ctx, request, r.eachAlone(ctx, box, place))
@@ -99,6 +103,21 @@ func (r *Runner) Ask(ctx context.Context, t Turn) (answer Answer, err error) {
 	}
 	answer.Result = r.Backend.Run(ctx, session, request)
 	return answer, nil
+}
+
+// ifCommitted returns the path of a file in the main checkout, or "" if it holds anything that the history does not.
+// Codex does not start in a worktree unless it can read its settings there, though it then ignores them.
+func (r *Runner) ifCommitted(main repo.Commit, name string) string {
+	path := filepath.Join(r.Repo.Dir(), name)
+	onDisk, err := text.ReadBytes(path)
+	if err != nil {
+		return ""
+	}
+	tree, _ := r.Repo.TreeOf(main) // without a tree, the next read fails
+	if committed, err := r.Repo.ReadFile(tree, name); err != nil || !bytes.Equal(onDisk, committed) {
+		return ""
+	}
+	return path
 }
 
 // eachAlone gives each agent a session of its own, because a session can hold only one lent login.

@@ -86,10 +86,10 @@ func (t *turn) try(l *look) {
 		request.Timeout = max(request.Timeout-time.Since(t.started), time.Millisecond)
 	}
 	if request.OnProgress != nil {
-		request.OnProgress = func(activity string, soFar agent.Usage) { t.report(l.lens, activity, sum(before.Usage, soFar)) }
+		request.OnProgress = func(activity string, soFar agent.Usage) { t.report(l.lens, activity, before.Usage.Plus(soFar)) }
 	}
 	l.result = t.play(request)
-	l.result.Usage = sum(before.Usage, l.result.Usage)
+	l.result.Usage = before.Usage.Plus(l.result.Usage)
 	if l.replied() {
 		var err error
 		if l.review, err = read(l.lens, l.result.Reply); err != nil {
@@ -116,22 +116,14 @@ func (t *turn) report(lens Lens, activity string, soFar agent.Usage) {
 	t.usage[lens] = soFar
 	var total agent.Usage
 	for _, each := range All() {
-		total = sum(total, t.usage[each])
+		total = total.Plus(t.usage[each])
 	}
 	t.request.OnProgress(string(lens)+": "+activity, total)
 }
 
-func sum(a, b agent.Usage) agent.Usage {
-	return agent.Usage{
-		InputTokens: a.InputTokens + b.InputTokens, OutputTokens: a.OutputTokens + b.OutputTokens,
-		CacheReadTokens: a.CacheReadTokens + b.CacheReadTokens, CacheWriteTokens: a.CacheWriteTokens + b.CacheWriteTokens,
-		Cost: a.Cost + b.Cost, Billed: a.Billed || b.Billed,
-	}
-}
-
 func resultOf(looks []*look) (result agent.Result) {
 	for _, l := range looks {
-		result.Usage, result.Model = sum(result.Usage, l.result.Usage), cmp.Or(result.Model, l.result.Model)
+		result.Usage, result.Model = result.Usage.Plus(l.result.Usage), cmp.Or(result.Model, l.result.Model)
 		result.Windows = append(result.Windows, l.result.Windows...)
 		if failure := l.result.Failure; failure != nil && (result.Failure == nil || outweighs(failure, result.Failure)) {
 			result.Failure = &agent.Failure{Class: failure.Class, ResetsAt: failure.ResetsAt, Detail: fmt.Sprintf("the %s lens: %s", l.lens, failure.Detail)}
