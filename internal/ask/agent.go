@@ -41,7 +41,8 @@ func specialists() map[string]Agent {
 // Find returns the agent that a person named. A role's own id wins over a specialist's name.
 func Find(c *config.Config, typed string) (Agent, error) {
 	name := strings.ToLower(typed)
-	if a, ok := specialists()[name]; ok && c.CheckRole(name) != nil {
+	_, isRole := c.Roles[name]
+	if a, ok := specialists()[name]; ok && !isRole {
 		a.Name, a.IsSpecialist = name, true
 		return a, nil
 	}

@@ -128,7 +128,7 @@ func readText(root *os.Root, name string, room int) (content, why string, err er
 	case !fits:
 		return "", "", errTooLarge
 	}
-	return content, "", err
+	return strings.ReplaceAll(content, "\r", "\n"), "", err
 }
 
 func (a attachments) names() (names []string) {

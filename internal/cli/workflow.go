@@ -57,7 +57,7 @@ func (a *app) textOrFile(args []string) (content string, err error) {
 	if info, statErr := os.Stat(filepath.Clean(content)); content == "-" || looksLikeFile || statErr == nil && !info.IsDir() {
 		content, err = a.readText(content)
 	}
-	switch content = strings.TrimSpace(content); {
+	switch content = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)); {
 	case err != nil:
 		return "", err
 	case content == "":
