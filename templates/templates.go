@@ -1,5 +1,5 @@
-// Package templates holds the only files that are compiled into aiteam: prompts, the built-in
-// roles and teams, and starter files.
+// Package templates holds the files that are compiled into aiteam, apart from the scenarios in examples:
+// prompts, the built-in roles and teams, and starter files.
 package templates
 
 import (

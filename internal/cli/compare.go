@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,17 +27,18 @@ func newCompare(a *app) *cobra.Command {
 		Long: `Run a scenario several times for each contestant, each time in a fresh home, and put the results side by side.
 
 SCENARIO is a directory with input.json, the task, and expected_output.json, the checks, which no agent sees.
+Or it is one that comes with aiteam: ` + strings.Join(compare.Names(), ", ") + `.
 A contestant is BACKEND[:MODEL][@TEAM], such as claude:opus, codex@minimal or command:./agent.sh.
 The runs take this home's roles, limits and credentials, and count toward its daily caps.`,
-		Example: `  aiteam compare examples/minimal-api --backends claude:sonnet,claude:opus
-  aiteam compare examples/todo-app --backends claude@minimal,claude@dev-team --runs 5 --markdown > result.md
+		Example: `  aiteam compare minimal-api --backends claude:sonnet,claude:opus
+  aiteam compare todo-app --backends claude@minimal,claude@dev-team --runs 5 --markdown > result.md
   aiteam compare --last`,
 		Annotations: map[string]string{whenStopped: "`aiteam compare --last` shows the runs so far"},
 		Args:        cobra.MaximumNArgs(1),
 		RunE: a.anywhere(func(ctx context.Context, p *project.Project, args []string) error {
 			switch {
 			case o.last == (len(args) > 0):
-				return config.Errorf("name a scenario's directory and --backends A,B; or give --last alone, to see the latest comparison")
+				return config.Errorf("name a scenario and --backends A,B; or give --last alone, to see the latest comparison")
 			case o.last:
 				return showLastComparison(a, p, o)
 			}
@@ -46,7 +48,7 @@ The runs take this home's roles, limits and credentials, and count toward its da
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&o.Backends, "backends", nil, "the `CONTESTANTS`, with commas between them")
-	flags.IntVar(&o.Runs, "runs", compare.DefaultRuns, "run each contestant `N` times")
+	flags.IntVar(&o.Runs, "runs", compare.DefaultRuns, "run each contestant `N` times; a winner takes at least 4")
 	flags.IntVar(&o.MaxTurns, "max-turns", compare.DefaultMaxTurns, "judge a run as it stands after `N` turns")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "start without asking")
 	flags.BoolVar(&o.last, "last", false, "show the latest comparison again, and run nothing")

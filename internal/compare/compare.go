@@ -21,13 +21,14 @@ const (
 	// DefaultMaxTurns is about twenty stories of the default team, with their rework.
 	DefaultMaxTurns = 150
 
-	workflow = "compare"
-	maxRuns  = 1000
+	workflow  = "compare"
+	mostRuns  = 1000
+	mostTurns = 1_000_000
 )
 
 // Options say what to compare.
 type Options struct {
-	// Scenario is a directory.
+	// Scenario is a directory, or one of Names.
 	Scenario string
 	// Backends are lists of contestants, each BACKEND[:MODEL][@TEAM], with commas between them.
 	Backends []string
@@ -46,10 +47,10 @@ type Comparison struct {
 // Prepare checks the options, the scenario and every contestant. It calls no model.
 func Prepare(p *project.Project, o Options) (*Comparison, error) {
 	switch {
-	case o.Runs < 1 || o.Runs > maxRuns:
-		return nil, config.Errorf("--runs needs a number from 1 to %d", maxRuns)
-	case o.MaxTurns < 1:
-		return nil, config.Errorf("--max-turns needs a number of at least 1")
+	case o.Runs < 1 || o.Runs > mostRuns:
+		return nil, config.Errorf("--runs needs a number from 1 to %d", mostRuns)
+	case o.MaxTurns < 1 || o.MaxTurns > mostTurns:
+		return nil, config.Errorf("--max-turns needs a number from 1 to %d", mostTurns)
 	}
 	scenario, err := Load(o.Scenario)
 	if err != nil {

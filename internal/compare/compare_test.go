@@ -27,21 +27,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func examples(t *testing.T) (dirs []string) {
-	for _, file := range must(filepath.Glob("../../examples/*/" + inputFile)) {
-		dirs = append(dirs, filepath.Dir(file))
-	}
-	if len(dirs) != 5 {
-		t.Fatalf("found the examples %v, want five", dirs)
-	}
-	return dirs
-}
-
 func TestEachExampleHasATeamAndTellsItEveryCommandAndFile(t *testing.T) {
 	agents, index := must(config.BuiltinAgents()), string(must(os.ReadFile("../../examples/README.md")))
-	for _, dir := range examples(t) {
+	if len(Names()) != 5 {
+		t.Fatalf("found the examples %v, want five", Names())
+	}
+	for _, dir := range Names() {
 		s := must(Load(dir))
-		if _, ok := agents.Teams[s.input.Team]; !ok || !strings.Contains(index, "["+filepath.Base(dir)+"]") {
+		if _, ok := agents.Teams[s.input.Team]; !ok || !strings.Contains(index, "["+dir+"]") {
 			t.Errorf("%s has no team, or no row in examples/README.md", dir)
 		}
 		needed := slices.Clone(s.expected.Artifacts)
@@ -114,6 +107,26 @@ func scenarioOf(t *testing.T, input, expected string) (*Scenario, error) {
 	check(os.WriteFile(filepath.Join(dir, inputFile), []byte(input), 0o644))
 	check(os.WriteFile(filepath.Join(dir, expectedFile), []byte(expected), 0o644))
 	return Load(dir)
+}
+
+func TestAScenarioOfOnesOwnGoesBeforeABuiltInOneButAProductDoesNot(t *testing.T) {
+	t.Chdir(t.TempDir())
+	check(os.Mkdir("todo-app", 0o755))
+	if s := must(Load("todo-app")); s.input.Name != "Todo App" {
+		t.Errorf("got %q", s.input.Name)
+	}
+	check(os.WriteFile("todo-app/"+inputFile, []byte(`{"project_name": "Mine", "description": "B"}`), 0o644))
+	for name, want := range map[string]string{"todo-app": "has no expected_output.json", "todo": "one of data-pipeline, minimal-api,"} {
+		if _, err := Load(name); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestTheProgramThatHoldsTheChecksIsHiddenFromAgents(t *testing.T) {
+	if got := must(Load("minimal-api")).private(); !slices.Equal(got, []string{must(os.Executable())}) {
+		t.Errorf("hidden are %v", got)
+	}
 }
 
 func TestAScenarioMayBeTypedInSeveralWays(t *testing.T) {

@@ -23,11 +23,11 @@ func (c *Comparison) Ceiling(ctx context.Context) (*report.Document, error) {
 	}
 	d, limits, runs := &report.Document{}, v.Config.Limits, c.Runs*len(c.contestants)
 	d.Heading("%s: %s, %s each", c.scenario.input.Name, text.Count(len(c.contestants), "contestant"), text.Count(c.Runs, "run"))
-	ceiling := fmt.Sprintf("At most %s: %d in each run (--max-turns)", text.Count(runs*c.MaxTurns, "turn"), c.MaxTurns)
+	d.Item("At most %s: %d in each run (--max-turns).", text.Count(runs*c.MaxTurns, "turn"), c.MaxTurns)
 	if limits.TurnCost > 0 {
-		ceiling += fmt.Sprintf(", and $%.2f in a turn", limits.TurnCost)
+		d.Item("At most $%.2f at list prices, where a backend reports its cost: $%.2f in each turn (limits.max_turn_cost_usd).",
+			float64(runs*c.MaxTurns)*limits.TurnCost, limits.TurnCost)
 	}
-	d.Item("%s.", ceiling)
 	var left []string
 	if limits.DailyTurns > 0 {
 		left = append(left, text.Count(max(limits.DailyTurns-v.Today.Turns, 0), "turn"))

@@ -31,10 +31,9 @@ var slips = map[string][3]string{
 }
 
 func TestRealEachExampleCanBePassedAndCanBeFailed(t *testing.T) {
-	for _, dir := range examples(t) {
-		name := filepath.Base(dir)
+	for _, name := range Names() {
 		t.Run(name, func(t *testing.T) {
-			scenario, p := must(Load(dir)), newHome(t)
+			scenario, p := must(Load(name)), newHome(t)
 			jobs := must(p.Jobs(t.Context()))
 			worktree := must(jobs.Repo.Worktree(t.Context(), "product", "product", must(jobs.Repo.Head(jobs.Repo.Main()))))
 			judged := func(what string, want Outcome, reason string) {
@@ -98,7 +97,7 @@ func TestRealAGoodBackendWinsAnExampleAgainstAFaultyOne(t *testing.T) {
 	check(os.WriteFile(agent, fmt.Appendf(nil, copyist, reference), 0o644))
 	check(os.WriteFile(p.Home.Config("project.yaml"), fmt.Appendf(nil, "sandbox: {read: %q}\n", reference), 0o644))
 	faulty, good := "command:sh "+agent+" s/Hello/Hi/ @prototype", "command:sh "+agent+" s/Hello/Hello/ @prototype"
-	comparison := must(Prepare(p, Options{Scenario: "../../examples/minimal-api", Backends: []string{faulty, good}, Runs: runsToWin, MaxTurns: DefaultMaxTurns}))
+	comparison := must(Prepare(p, Options{Scenario: "minimal-api", Backends: []string{faulty, good}, Runs: runsToWin, MaxTurns: DefaultMaxTurns}))
 	defer comparison.Close()
 	must(comparison.Run(t.Context(), unheard{}))
 	if r := must(Results(p))[0]; r.Winner != good || r.State != Complete || !strings.Contains(r.Contestants[0].Runs[0].Reason, "probe 2 of 12 failed") {

@@ -10,17 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"aiteam/internal/text"
 )
 
-// readJSON decodes a file that a person typed. The decoder would drop a misspelt or repeated key,
+// decodeJSON reads a file that a person typed. The decoder would drop a misspelt or repeated key,
 // and with it a check, and its messages name Go types where a person needs the line.
-func readJSON(path string, target any) error {
-	source, err := text.ReadFile(path)
-	if err != nil {
-		return err
-	}
+func decodeJSON(source string, target any) error {
 	if strings.TrimSpace(source) == "" {
 		return errors.New("it is empty")
 	}
@@ -31,7 +25,7 @@ func readJSON(path string, target any) error {
 	if err := f.checkKeys(reflect.TypeOf(target).Elem()); err != nil {
 		return err
 	}
-	err = json.Unmarshal([]byte(source), target)
+	err := json.Unmarshal([]byte(source), target)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		kind := map[reflect.Kind]string{reflect.String: "a text in quotes", reflect.Slice: "a list in [ ]", reflect.Int: "a whole number without quotes"}[wrong.Type.Kind()]
 		if kind == "" {

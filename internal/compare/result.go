@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -176,7 +177,11 @@ func verdict(all []Standing) (winner, words string) {
 	best := slices.MaxFunc(all, func(a, b Standing) int { return cmp.Compare(a.Low, b.Low) })
 	for _, other := range all {
 		if other.Name != best.Name && other.High >= best.Low {
-			return "", "No winner: the intervals of " + best.Name + " and " + other.Name + " overlap, so any difference may be chance."
+			words = "No winner: the intervals of " + best.Name + " and " + other.Name + " overlap, so any difference may be chance."
+			if max(best.Judged, other.Judged) < runsToWin {
+				words += fmt.Sprintf(" With so few runs they always do; a winner takes --runs %d or more.", runsToWin)
+			}
+			return "", words
 		}
 	}
 	return best.Name, best.Name + " wins: its interval lies above every other."

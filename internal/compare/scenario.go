@@ -8,8 +8,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"aiteam/examples"
 	"aiteam/internal/config"
 	"aiteam/internal/gate"
 	"aiteam/internal/setup"
@@ -23,6 +25,7 @@ const (
 
 // Scenario is a task for the team, and the hidden checks of its product.
 type Scenario struct {
+	// dir is empty for one that comes with aiteam.
 	dir      string
 	input    input
 	expected expected
@@ -54,29 +57,52 @@ type probe struct {
 	Body body `json:"body"`
 }
 
-// Load reads the scenario in a directory, which may also be named by one of its two files.
-func Load(dir string) (*Scenario, error) {
-	if name := filepath.Base(dir); name == inputFile || name == expectedFile {
-		dir = filepath.Dir(dir)
+// Names returns the scenarios that come with aiteam.
+func Names() (names []string) {
+	entries, _ := examples.Scenarios.ReadDir(".") // what is embedded can be read
+	for _, entry := range entries {
+		names = append(names, entry.Name())
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, config.Errorf("%s is not a directory; name one that holds %s and %s, such as examples/minimal-api in aiteam's source", dir, inputFile, expectedFile)
+	return names
+}
+
+// Load reads a scenario that comes with aiteam, or else the one in a directory, which may also be named by one
+// of its two files. A directory with a scenario's file in it goes before a built-in scenario of its name.
+func Load(name string) (*Scenario, error) {
+	if file := filepath.Base(name); file == inputFile || file == expectedFile {
+		name = filepath.Dir(name)
 	}
-	absolute, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
+	s, open := &Scenario{}, text.ReadFile
+	exists := func(file string) bool {
+		_, err := os.Lstat(filepath.Join(name, file))
+		return err == nil
 	}
-	s := &Scenario{dir: absolute}
-	if err := cmp.Or(read(dir, inputFile, &s.input), read(dir, expectedFile, &s.expected)); err != nil {
+	switch info, err := os.Stat(name); {
+	case slices.Contains(Names(), name) && !exists(inputFile) && !exists(expectedFile):
+		open = func(file string) (string, error) {
+			content, err := examples.Scenarios.ReadFile(file)
+			return string(content), err
+		}
+	case err != nil || !info.IsDir():
+		return nil, config.Errorf("there is no scenario %s; name a directory with %s and %s, or one of %s", name, inputFile, expectedFile, strings.Join(Names(), ", "))
+	default:
+		if s.dir, err = filepath.Abs(name); err != nil {
+			return nil, err
+		}
+	}
+	if err := cmp.Or(read(open, name, inputFile, &s.input), read(open, name, expectedFile, &s.expected)); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-func read(dir, name string, target interface{ validate() error }) error {
-	err := readJSON(filepath.Join(dir, name), target)
+func read(open func(string) (string, error), dir, name string, target interface{ validate() error }) error {
+	source, err := open(filepath.Join(dir, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return config.Errorf("%s has no %s; a scenario needs %s and %s", dir, name, inputFile, expectedFile)
+	}
+	if err == nil {
+		err = decodeJSON(source, target)
 	}
 	if err == nil {
 		err = target.validate()
@@ -144,10 +170,17 @@ func (x *expected) checks() config.Checks {
 	return checks
 }
 
-// private returns where the checks can be read: beside the task, behind a link, or in the history of a repository.
-func (s *Scenario) private() []string {
+// private returns where the checks can be read: in this program, beside the task, behind a link, or in
+// the history of a repository.
+func (s *Scenario) private() (hidden []string) {
+	if program, err := os.Executable(); err == nil {
+		hidden = append(hidden, program)
+	}
+	if s.dir == "" {
+		return hidden
+	}
 	file := filepath.Join(s.dir, expectedFile)
-	hidden := []string{s.dir, file}
+	hidden = append(hidden, s.dir, file)
 	if target, err := filepath.EvalSymlinks(file); err == nil {
 		file = target
 	}

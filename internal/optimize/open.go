@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"aiteam/internal/config"
+	"aiteam/internal/errand"
 	"aiteam/internal/project"
 	"aiteam/internal/repo"
 	"aiteam/internal/text"
@@ -57,16 +58,13 @@ type Loop struct {
 // Open checks the options, takes the branch for this process, and finds where the loop stands.
 func Open(ctx context.Context, p *project.Project, o Options) (l *Loop, err error) {
 	l = &Loop{Options: o, project: p}
-	model := p.Config.ModelFor(role, config.Optimize)
-	switch err := model.Check(true); {
-	case err != nil:
-		return nil, &config.Error{Err: err}
+	switch {
 	case !(o.Budget > 0 && o.Budget < largestValue):
 		return nil, config.Errorf("--budget must be a number of dollars above 0")
 	case o.MaxExperiments < 0:
 		return nil, config.Errorf("--max-experiments must be 0 or more")
 	}
-	if err := p.FindBackends(model); err != nil {
+	if err := errand.CanPlay(p, role, config.Optimize, true); err != nil {
 		return nil, err
 	}
 	if l.clone, _, err = p.Borrow(ctx, o.Dir); err != nil {
