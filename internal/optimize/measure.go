@@ -44,8 +44,7 @@ func (r run) sample(ctx context.Context, commit repo.Commit, form string) (readi
 	if result.Failed != "" {
 		return reading{}, failure
 	}
-	// Some programs, such as time, print only to standard error.
-	got, err := r.metric.read(cmp.Or(stdout, result.Output))
+	got, err := r.metric.readRun(stdout, result.Output)
 	if err == nil && form != "" {
 		got.value, err = got.in(form)
 	}

@@ -12,6 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"aiteam/internal/config"
+	"aiteam/internal/gate"
 	"aiteam/internal/text"
 )
 
@@ -81,6 +82,9 @@ func readMetric(path string) (m Metric, err error) {
 		if key, _, _ := strings.Cut(required[1], ":"); required[0] == "" {
 			return m, config.Errorf("%s has no %s; add a line such as `%s`", path, key, required[1])
 		}
+	}
+	if err := gate.Validate(config.Checks{Test: m.Test}); err != nil {
+		return m, config.Errorf("%s: %s", path, strings.Replace(err.Error(), "checks.test", "test_command", 1))
 	}
 	return m, nil
 }

@@ -24,7 +24,19 @@ type reading struct {
 	form string
 }
 
-// read finds the metric in a run's output.
+// readRun finds the metric in what a run printed. Some programs, such as time, print only to standard error,
+// but a number among words there is as likely a crash behind a pipe: "[Errno 2] No such file".
+func (m Metric) readRun(stdout, stderr string) (reading, error) {
+	if strings.TrimSpace(stdout) != "" {
+		return m.read(stdout)
+	}
+	r, err := m.read(stderr)
+	if err == nil && m.JSONKey == "" && r.form != "#" {
+		return reading{}, errors.New("it printed nothing to standard output, and no number alone to standard error")
+	}
+	return r, err
+}
+
 func (m Metric) read(output string) (reading, error) {
 	switch output = strings.TrimSpace(output); {
 	case output == "":

@@ -51,6 +51,15 @@ func TestOutputAsProgramsPrintIt(t *testing.T) {
 	}
 }
 
+func TestAnErrorMessageIsNoMeasurement(t *testing.T) {
+	if got, err := (Metric{}).readRun("", "python3: can't open file 'bench.py': [Errno 2] No such file or directory"); err == nil {
+		t.Errorf("read %v", got)
+	}
+	if got, err := (Metric{}).readRun("\n", "0.25"); err != nil || got.value != 0.25 {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestMetricFiles(t *testing.T) {
 	const plain = "name: n\nevaluation_command: ./run\ndirection: minimize\n"
 	read := func(content string) (Metric, error) {
@@ -66,12 +75,13 @@ func TestMetricFiles(t *testing.T) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 	for content, want := range map[string]string{
-		"":                                  "has no name",
-		"name: n\nevaluation_command: x":    "has no direction",
-		"direction: up":                     "neither maximize nor minimize",
-		plain + "success_threshold: 1,000":  "line 4: success_threshold",
-		plain + "success_threshold: .nan":   "not a plain number",
-		plain + "tests_command: make check": `unknown key "tests_command"`,
+		"":                                   "has no name",
+		"name: n\nevaluation_command: x":     "has no direction",
+		"direction: up":                      "neither maximize nor minimize",
+		plain + "success_threshold: 1,000":   "line 4: success_threshold",
+		plain + "success_threshold: .nan":    "not a plain number",
+		plain + "test_command: make check &": `test_command ends in "&"`,
+		plain + "tests_command: make check":  `unknown key "tests_command"`,
 	} {
 		if _, err := read(content); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q: got %v, want %q", content, err, want)
