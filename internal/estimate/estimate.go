@@ -103,7 +103,7 @@ func estimate(v *state.View, h history, starts []time.Duration, parallel int) Es
 	f := &forecast{View: v, outlook: dispatch.OutlookOf(v), parallel: parallel}
 	f.due = slices.DeleteFunc(dispatch.Ready(v), func(s state.Step) bool { return s.Kind != state.Turn || s.Story.ID != "" })
 	e := Estimate{Mode: v.Crew.Mode, Stories: len(f.outlook.Stories), Held: append([]board.ID{}, f.outlook.Held...), Parallel: parallel,
-		Billed: isBilled(v.Config, h), CronInstalled: len(starts) > 0}
+		Billed: isBilled(v, h), CronInstalled: len(starts) > 0}
 	for _, story := range f.outlook.Stories {
 		e.UnderWay += min(len(story.Done), 1)
 	}
@@ -146,11 +146,16 @@ func estimate(v *state.View, h history, starts []time.Duration, parallel int) Es
 	return e
 }
 
-func isBilled(c *config.Config, h history) bool {
-	if h.billed != nil {
-		return *h.billed
-	}
-	return c.Env.File["ANTHROPIC_API_KEY"]+c.Env.File["CODEX_API_KEY"] != ""
+// isBilled goes by today's settings, since a key may be newer than the history. A backend without a
+// subscription is billed unless its turns say otherwise.
+func isBilled(v *state.View, h history) bool {
+	keys := map[config.Backend]string{config.Claude: "ANTHROPIC_API_KEY", config.Codex: "CODEX_API_KEY"}
+	return slices.ContainsFunc(v.Config.Backends(v.Crew.Members), func(backend config.Backend) bool {
+		if key, hasLogin := keys[backend]; hasLogin {
+			return v.Config.Env.File[key] != ""
+		}
+		return h.billed == nil || *h.billed
+	})
 }
 
 func (f *forecast) note(format string, args ...any) {
