@@ -107,9 +107,11 @@ func (r Result) Document() *report.Document {
 	d.Table(r.Rows()...)
 	d.Paragraph("%s", r.Verdict)
 	if r.State != Complete {
-		d.Paragraph("It is %s, short of %s each. These are the runs so far.", r.State, text.Count(r.RunsEach, "run"))
+		d.Paragraph("It is %s, short of %s each. These are the runs that have ended, and the cost is theirs alone.", r.State, text.Count(r.RunsEach, "run"))
 	}
-	d.Heading("Runs")
+	if slices.ContainsFunc(r.Contestants, func(s Standing) bool { return len(s.Runs) > 0 }) {
+		d.Heading("Runs")
+	}
 	for _, s := range r.Contestants {
 		for _, trial := range s.Runs {
 			d.Item("%s, run %d: %s", s.Name, trial.Number, trial.inWords())

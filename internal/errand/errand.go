@@ -20,6 +20,8 @@ import (
 	"aiteam/internal/state"
 )
 
+const cutOff = "It was cut off."
+
 // Errand is a workflow under way.
 type Errand struct {
 	*project.Project
@@ -58,7 +60,9 @@ func (e *Errand) Step(kind state.Kind, work func() (state.Record, error)) error 
 		return err
 	}
 	record, err := work()
-	if err != nil {
+	if errors.Is(err, context.Canceled) {
+		record = state.Record{Verdict: state.NoVerdict, Cause: string(agent.Interrupted), Summary: cutOff}
+	} else if err != nil {
 		record = state.Record{Verdict: state.NoVerdict, Cause: "error", Summary: err.Error()}
 	}
 	return errors.Join(err, e.conclude(line, record))

@@ -80,7 +80,7 @@ func Turn[R any](ctx context.Context, e *Errand, task Task, read func(R) (summar
 		}
 		pause, excused, err := e.account(ctx, task, result, outages)
 		if excused {
-			record.Summary = cmp.Or(pause.Reason, "It was cut off.")
+			record.Summary = cmp.Or(pause.Reason, cutOff)
 		}
 		if err := cmp.Or(e.conclude(line, record), ctx.Err(), err); err != nil || record.Verdict != state.NoVerdict {
 			return reply, err
