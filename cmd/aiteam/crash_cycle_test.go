@@ -135,7 +135,7 @@ func (e eventful) ending() ending {
 				return err
 			}
 			if step.Cause != "interrupted" || step.ReplyChars > 0 {
-				words := []string{state.Label(step.Kind, step.Role, step.Duty, step.Story), step.Verdict, step.Cause}
+				words := []string{state.LabelOf(step), step.Verdict, step.Cause}
 				end.Steps = append(end.Steps, strings.Join(append(words, letterPattern.FindAllString(transcript.Prompt, -1)...), " "))
 			}
 		}

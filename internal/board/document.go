@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 
 	"aiteam/internal/text"
 )
@@ -66,7 +65,7 @@ func newDocument(name string, raw []byte) *document {
 		}
 	}
 	// UTF-8 is not decoded, so that a stray byte in it is written back as it was.
-	if content = content[len(doc.bom):]; doc.codec() != encoding.Nop {
+	if content = content[len(doc.bom):]; text.Codec(raw) != encoding.Nop {
 		content = text.Decode(raw)
 	}
 	doc.outline = readOutline(splitLines(content), section{})
@@ -74,16 +73,6 @@ func newDocument(name string, raw []byte) *document {
 		e.doc = doc
 	}
 	return doc
-}
-
-func (d *document) codec() encoding.Encoding {
-	switch d.bom {
-	case "\xff\xfe":
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case "\xfe\xff":
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return encoding.Nop
 }
 
 // encode returns lines as this file would hold them: its line ends, its encoding, its way of ending.
@@ -101,7 +90,7 @@ func (d *document) encode(lines []line) ([]byte, error) {
 	if d.bom == "" {
 		return data, nil
 	}
-	data, err := d.codec().NewEncoder().Bytes(data)
+	data, err := text.Codec(d.raw).NewEncoder().Bytes(data)
 	return append([]byte(d.bom), data...), err
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"aiteam/internal/text"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -86,7 +88,7 @@ func summary(b *Board) string {
 	for _, s := range b.Stories {
 		parts := []string{string(s.ID), string(s.Status), string(s.Priority), s.Title}
 		for _, extra := range [][2]string{
-			{"@", s.Assigned}, {"#", s.Area}, {"<", joinIDs(s.DependsOn)}, {"?", s.Reason},
+			{"@", s.Assigned}, {"#", s.Area}, {"<", text.List(s.DependsOn)}, {"?", s.Reason},
 			{":", s.Description}, {"=", strings.Join(s.Criteria, ";")},
 		} {
 			if extra[1] != "" {

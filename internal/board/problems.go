@@ -158,16 +158,13 @@ func (b *Board) checkDependencies() {
 		}
 	}
 	for _, members := range cycles(needs) {
-		var names []string
-		for _, i := range members[:min(len(members), maxNamed)] {
-			names = append(names, string(b.Stories[i].ID))
-		}
-		if len(members) > maxNamed {
-			names = append(names, fmt.Sprintf("%d more", len(members)-maxNamed))
+		ids := make([]ID, len(members))
+		for n, i := range members {
+			ids[n] = b.Stories[i].ID
 		}
 		for _, i := range members {
 			s := &b.Stories[i]
-			b.flag(s, s.File, s.Line, "is in a dependency cycle (%s); remove one of their dependencies", strings.Join(names, ", "))
+			b.flag(s, s.File, s.Line, "is in a dependency cycle (%s); remove one of their dependencies", text.Several(ids, maxNamed))
 		}
 	}
 }

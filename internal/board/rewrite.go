@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"aiteam/internal/text"
 )
 
 // update makes the entry read as want, by the smallest change that does. Where the person's own
@@ -76,7 +78,7 @@ func (e *entry) asBlock(want Story, tick bool) []line {
 	}{
 		{priorityLabel, cmp.Or(string(want.Priority), e.priority.unknown)}, {assignedLabel, want.Assigned},
 		{statusLabel, cmp.Or(string(want.Status), e.status.unknown)},
-		{areaLabel, want.Area}, {dependsLabel, joinIDs(want.DependsOn)}, {reasonLabel, want.Reason},
+		{areaLabel, want.Area}, {dependsLabel, text.List(want.DependsOn)}, {reasonLabel, want.Reason},
 	} {
 		if f.value != "" {
 			lines = append(lines, newLines(fieldTexts(f.label, f.value)...)...)
@@ -115,14 +117,6 @@ func (e *entry) criteriaTexts(criteria []string, margin string, tick bool) (text
 		texts = append(texts, margin+"- "+checkbox(tick || ticked[criterion])+" "+criterion)
 	}
 	return texts
-}
-
-func joinIDs(ids []ID) string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = string(id)
-	}
-	return strings.Join(names, ", ")
 }
 
 // Each of the steps below returns the entry's lines with one thing changed, or nil if it is right already.
@@ -217,7 +211,7 @@ func (e *entry) withDependencies(want Story) []line {
 	if sameIDs(e.DependsOn, want.DependsOn) {
 		return nil
 	}
-	return e.withField(dependsLabel, joinIDs(want.DependsOn))
+	return e.withField(dependsLabel, text.List(want.DependsOn))
 }
 
 func (e *entry) withReason(want Story) []line {

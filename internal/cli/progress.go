@@ -98,7 +98,7 @@ func (p *progress) Done(step ledger.Step) {
 	}
 	p.locked(func() {
 		p.line(report.StepLine(step), colour)
-		p.drop(state.Label(step.Kind, step.Role, step.Duty, step.Story))
+		p.drop(state.LabelOf(step))
 		p.draw()
 	})
 }

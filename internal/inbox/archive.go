@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding"
+
 	"aiteam/internal/durable"
 	"aiteam/internal/text"
 )
@@ -205,6 +207,9 @@ func (x Boxes) writeRecord(file aside, used []byte) error {
 
 // decodePart returns the text of data[from:to], in the encoding of the whole.
 func decodePart(data []byte, from, to int) string {
-	order := byteOrderMark(data)
+	var order []byte
+	if text.Codec(data) != encoding.Nop {
+		order = slices.Clone(data[:2])
+	}
 	return text.Decode(append(order, data[min(cmp.Or(from, len(order)), to):to]...))
 }

@@ -16,8 +16,6 @@ import (
 	"unicode"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/text/encoding"
-	utf "golang.org/x/text/encoding/unicode"
 
 	"aiteam/internal/durable"
 	"aiteam/internal/text"
@@ -50,6 +48,11 @@ type Source struct {
 	File   string `json:"file"`
 	Size   int    `json:"size"`
 	Digest string `json:"digest"`
+}
+
+// Holds reports whether one of the batch's messages has these words.
+func (b Batch) Holds(words string) bool {
+	return slices.ContainsFunc(b.Messages, func(m Message) bool { return strings.Contains(text.Line(m.Text), text.Line(words)) })
 }
 
 // Unread returns the mail of every role but Human that has any, by role name. The mail stays where it is.
@@ -192,32 +195,12 @@ func appendText(path, words string) error {
 	if durable.UnlessMissing(err) != nil {
 		return err
 	}
-	codec := encoding.Nop
-	switch string(byteOrderMark(old)) {
-	case "\xff\xfe":
-		codec = utf.UTF16(utf.LittleEndian, utf.IgnoreBOM)
-	case "\xfe\xff":
-		codec = utf.UTF16(utf.BigEndian, utf.IgnoreBOM)
-	}
 	// The line feed ends whatever a person has left unfinished, even since the file was read.
-	data, err := codec.NewEncoder().Bytes([]byte("\n" + words))
+	data, err := text.Codec(old).NewEncoder().Bytes([]byte("\n" + words))
 	if err != nil {
 		return err
 	}
 	return durable.Append(path, data)
 }
 
-// byteOrderMark returns the mark with which a UTF-16 file starts.
-func byteOrderMark(data []byte) []byte {
-	if start := string(data[:min(len(data), 2)]); start == "\xff\xfe" || start == "\xfe\xff" {
-		return []byte(start)
-	}
-	return nil
-}
-
 func digest(data []byte) string { return text.Digest(string(data)) }
-
-// Holds reports whether one of the batch's messages has these words.
-func (b Batch) Holds(words string) bool {
-	return slices.ContainsFunc(b.Messages, func(m Message) bool { return strings.Contains(text.Line(m.Text), text.Line(words)) })
-}

@@ -3,9 +3,7 @@
 package notes
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -28,10 +26,7 @@ func (n Notes) path(name string) string { return filepath.Join(string(n), name) 
 
 func (n Notes) read(name string) (string, error) {
 	content, err := text.ReadFile(n.path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	return content, err
+	return content, durable.UnlessMissing(err)
 }
 
 // readProse returns a file without its comments, or nothing if it is only a title.

@@ -86,7 +86,7 @@ func (r *Run) Number(tx ledger.Tx, line *ledger.Step) error {
 // Begin records that a slow step has started, which is what `status` shows and what the caps count.
 // The request is a turn's, and empty for any other step.
 func (r *Run) Begin(line *ledger.Step, request agent.Request) error {
-	r.progress.Working(label(*line), "")
+	r.progress.Working(state.LabelOf(*line), "")
 	line.PromptChars = utf8.RuneCountInString(request.System + request.Prompt)
 	return r.project.Ledger.Update(func(tx ledger.Tx) error {
 		if err := r.Number(tx, line); err != nil {
@@ -98,7 +98,7 @@ func (r *Run) Begin(line *ledger.Step, request agent.Request) error {
 
 // Adopt makes a step that a dead run left going on this run's.
 func (r *Run) Adopt(line *ledger.Step) error {
-	r.progress.Working(label(*line), "")
+	r.progress.Working(state.LabelOf(*line), "")
 	return r.project.Ledger.Update(func(tx ledger.Tx) error {
 		if err := r.Enter(tx); err != nil {
 			return err
@@ -108,14 +108,12 @@ func (r *Run) Adopt(line *ledger.Step) error {
 	})
 }
 
-func label(line ledger.Step) string { return state.Label(line.Kind, line.Role, line.Duty, line.Story) }
-
 // Tracker keeps a running turn's usage in the ledger, so that it counts even if aiteam is killed.
 func (r *Run) Tracker(line ledger.Step) func(activity string, soFar agent.Usage) {
 	return func(activity string, soFar agent.Usage) {
 		line := line
 		line.Summary, line.Usage = text.Shorten(r.project.Secrets.Mask(activity), activityLength), soFar
-		r.progress.Working(label(line), line.Summary)
+		r.progress.Working(state.LabelOf(line), line.Summary)
 		// A ledger that cannot be written is reported by the write that follows the turn.
 		_ = r.project.Ledger.Update(func(tx ledger.Tx) error { return tx.Save(line) })
 	}

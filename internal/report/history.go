@@ -106,7 +106,7 @@ type Step struct {
 }
 
 // Label names the step for people.
-func (s Step) Label() string { return label(s.Step) }
+func (s Step) Label() string { return state.LabelOf(s.Step) }
 
 // IsRoutine reports a step that only keeps the books.
 func (s Step) IsRoutine() bool {

@@ -44,7 +44,7 @@ func (s Status) Document() *Document {
 	}
 	writeNeeds(d, s.NeedsYou)
 	section(d, "Now", s.Now, func(step ledger.Step) {
-		d.Item("%s, since %s  %s", label(step), step.Started.Format(time.TimeOnly), step.Summary)
+		d.Item("%s, since %s  %s", state.LabelOf(step), step.Started.Format(time.TimeOnly), step.Summary)
 	})
 	section(d, "Next", s.Next, func(step string) { d.Item("%s", step) })
 	return d
@@ -131,8 +131,6 @@ func writeStory(d *Document, s board.Story) {
 	}
 }
 
-func label(step ledger.Step) string { return state.Label(step.Kind, step.Role, step.Duty, step.Story) }
-
 // IsBookkeeping reports whether a step is of no interest to someone who follows the work.
 func IsBookkeeping(step ledger.Step) bool {
 	return step.Kind == string(state.Start) || step.Kind == string(state.CountCycle)
@@ -151,7 +149,7 @@ func Verdict(step ledger.Step) string {
 
 // StepLine writes a recorded step in one line, without its time.
 func StepLine(step ledger.Step) string {
-	line := fmt.Sprintf("%-28s %-7s %s", label(step), Verdict(step), text.Shorten(step.Summary, 200))
+	line := fmt.Sprintf("%-28s %-7s %s", state.LabelOf(step), Verdict(step), text.Shorten(step.Summary, 200))
 	if step.Role != "" && !step.Ended.IsZero() && step.Usage.Tokens() > 0 {
 		line += fmt.Sprintf(" (%s, %s)", step.Ended.Sub(step.Started).Round(time.Second), tokens(step.Usage.Tokens()))
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"aiteam/internal/durable"
 	"aiteam/internal/guard"
@@ -42,7 +41,7 @@ func (a *adoption) joinWorkspace(ctx context.Context, p *project.Project) error 
 			a.remark("workspace/ has the history of %s, with its branches under %s.", a.shown(history), oldBranches)
 		}
 		if len(fromHistory) > 0 {
-			a.remark("These were only in git, and are now in workspace/ too: %s.", some(fromHistory))
+			a.remark("These were only in git, and are now in workspace/ too: %s.", text.Several(fromHistory, filesNamed))
 		}
 	}
 	workspace, err := p.Repo(ctx)
@@ -112,17 +111,10 @@ func (a *adoption) admit(p *project.Project, paths []string) []string {
 		return repo.IsEnvFile(path)
 	})
 	if len(unnamed) > 0 {
-		a.remark("Not committed, because such files hold secrets: %s.", some(unnamed))
+		a.remark("Not committed, because such files hold secrets: %s.", text.Several(unnamed, filesNamed))
 	}
 	if len(refused) > filesNamed {
 		a.remark("%d more are not committed; `git -C workspace status` lists them.", len(refused)-filesNamed)
 	}
 	return admitted
-}
-
-func some(paths []string) string {
-	if len(paths) > filesNamed {
-		paths = append(paths[:filesNamed:filesNamed], text.Count(len(paths)-filesNamed, "other"))
-	}
-	return strings.Join(paths, ", ")
 }

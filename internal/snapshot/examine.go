@@ -177,11 +177,5 @@ func vanished(ids []board.ID) string {
 	return fmt.Sprintf("%s vanished from the board: %s", text.Count(len(ids), "story"), Names(ids))
 }
 
-// Names lists the first few ids.
-func Names(ids []board.ID) string {
-	names := text.List(ids[:min(len(ids), maxNamed)])
-	if len(ids) > maxNamed {
-		names += fmt.Sprintf(" and %d more", len(ids)-maxNamed)
-	}
-	return names
-}
+// Names lists stories for a message.
+func Names(ids []board.ID) string { return text.Several(ids, maxNamed) }

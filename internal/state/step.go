@@ -7,6 +7,7 @@ import (
 	"aiteam/internal/board"
 	"aiteam/internal/config"
 	"aiteam/internal/inbox"
+	"aiteam/internal/ledger"
 )
 
 // Step is one thing that a cycle can do, with the story and its work as they stood when it was picked.
@@ -113,3 +114,6 @@ func Label[K, D, I ~string](kind K, role string, duty D, story I) string {
 	}
 	return strings.TrimSpace(role + " " + string(duty) + " " + string(story))
 }
+
+// LabelOf is Label for a recorded step.
+func LabelOf(s ledger.Step) string { return Label(s.Kind, s.Role, s.Duty, s.Story) }

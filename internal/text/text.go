@@ -13,7 +13,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding"
+	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
@@ -47,8 +48,20 @@ func readAll(name string, r io.Reader) ([]byte, error) {
 // Decode turns a file's bytes into text: UTF-8, or what a byte order mark names.
 func Decode(data []byte) string {
 	// The decoder replaces what it cannot read, so it has no error to return.
-	decoded, _, _ := transform.Bytes(encoding.BOMOverride(encoding.UTF8.NewDecoder()), data)
+	decoded, _, _ := transform.Bytes(utf.BOMOverride(utf.UTF8.NewDecoder()), data)
 	return string(decoded)
+}
+
+// Codec returns the encoding that the byte order mark at the start of data names, for text that is
+// written into such a file. It leaves UTF-8 as it is.
+func Codec(data []byte) encoding.Encoding {
+	switch string(data[:min(len(data), 2)]) {
+	case "\xff\xfe":
+		return utf.UTF16(utf.LittleEndian, utf.IgnoreBOM)
+	case "\xfe\xff":
+		return utf.UTF16(utf.BigEndian, utf.IgnoreBOM)
+	}
+	return encoding.Nop
 }
 
 // ReadFile returns the text of a file with LF line ends.
@@ -136,6 +149,14 @@ func List[S ~string](words []S) string {
 		parts[i] = string(word)
 	}
 	return strings.Join(parts, ", ")
+}
+
+// Several is List for the first few words, and counts the rest.
+func Several[S ~string](words []S, few int) string {
+	if len(words) <= few {
+		return List(words)
+	}
+	return fmt.Sprintf("%s and %d more", List(words[:few]), len(words)-few)
 }
 
 // ShellWord quotes s, if it needs that, so that sh reads it as one word.

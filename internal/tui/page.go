@@ -74,7 +74,7 @@ func (m *model) stepText(id int64) (string, error) {
 		return "", err
 	}
 	step := steps[0]
-	words := fmt.Sprintf("%s: %s\n\n%s\n\n", label(step), report.Verdict(step), step.Summary)
+	words := fmt.Sprintf("%s: %s\n\n%s\n\n", state.LabelOf(step), report.Verdict(step), step.Summary)
 	if step.Role != "" {
 		var spend ledger.Spend
 		spend.Add(step.Usage)

@@ -38,7 +38,7 @@ func (p picture) nowRows() (rows []row) {
 		rows = append(rows, r)
 	}
 	for _, step := range p.Now {
-		add(stepRow(step), step.Started, label(step), step.Summary)
+		add(stepRow(step), step.Started, state.LabelOf(step), step.Summary)
 	}
 	for _, run := range p.runs {
 		if !slices.ContainsFunc(p.Now, func(s ledger.Step) bool { return s.Run == run.ID }) {
@@ -111,7 +111,7 @@ func (p picture) activityRows() (rows []row) {
 			if step.Ended.Before(dispatch.Midnight(p.view.Now)) {
 				layout = "Jan 2"
 			}
-			return line{faint.of("%-8s", step.Ended.In(p.view.Now.Location()).Format(layout)), plain.of("%-24s ", label(step)),
+			return line{faint.of("%-8s", step.Ended.In(p.view.Now.Location()).Format(layout)), plain.of("%-24s ", state.LabelOf(step)),
 				verdict.of("%-4s ", report.Verdict(step)), {words: text.Line(step.Summary)}}
 		}
 		rows = append(rows, r)
@@ -122,5 +122,3 @@ func (p picture) activityRows() (rows []row) {
 func stepRow(step ledger.Step) row {
 	return row{key: fmt.Sprint("step ", step.ID), story: board.ID(step.Story), run: step.Run, step: step.ID}
 }
-
-func label(step ledger.Step) string { return state.Label(step.Kind, step.Role, step.Duty, step.Story) }

@@ -11,8 +11,6 @@ import (
 	"aiteam/internal/forge"
 )
 
-const longestLog = 32 << 10
-
 type check struct {
 	ID          int64  `json:"id"`
 	Name        string `json:"context"`
@@ -36,18 +34,19 @@ func (g *gitea) CI(ctx context.Context, request forge.Request) (forge.CI, error)
 	if len(latest) == 0 {
 		return forge.CI{State: forge.NoCI}, nil
 	}
-	state, log := forge.Green, ""
+	state := forge.Green
+	var failed []forge.FailedCheck
 	for _, name := range slices.Sorted(maps.Keys(latest)) {
 		switch check := latest[name]; check.Status {
 		case "success", "skipped", "warning":
 		case "failure", "error":
-			log += strings.TrimSpace(fmt.Sprintf("%s: %s %s", name, check.Description, check.URL)) + "\n"
+			failed = append(failed, forge.FailedCheck{Title: strings.TrimSpace(fmt.Sprintf("%s: %s %s", name, check.Description, check.URL))})
 		default:
 			state = forge.Pending
 		}
 	}
-	if log != "" {
+	if len(failed) > 0 {
 		state = forge.Red
 	}
-	return forge.CI{State: state, Log: strings.ToValidUTF8(log[:min(len(log), longestLog)], "")}, nil
+	return forge.CI{State: state, Log: forge.LogOf(failed)}, nil
 }

@@ -9,29 +9,18 @@ import (
 	"net/http"
 	"strings"
 	"time"
-)
 
-const (
-	logLimit = 32 << 10
-	// mostOutputs is how many failed checks share that space. The rest are only named.
-	mostOutputs = 8
+	"aiteam/internal/forge"
 )
 
 func (a *adapter) failureLog(ctx context.Context, failed []check) string {
-	room := logLimit
-	for _, c := range failed {
-		room -= len(c.title) + len("\n\n\n")
-	}
-	share := max(room, 0) / min(len(failed), mostOutputs)
-	var sections []string
+	checks := make([]forge.FailedCheck, len(failed))
 	for i, c := range failed {
-		output := ""
-		if i < mostOutputs {
-			output = tail(cmp.Or(a.jobLog(ctx, c.job), c.output), share)
+		if checks[i].Title = c.title; i < forge.MostOutputs {
+			checks[i].Output = cmp.Or(a.jobLog(ctx, c.job), c.output)
 		}
-		sections = append(sections, lines(c.title, output))
 	}
-	return tail(strings.Join(sections, "\n\n"), logLimit)
+	return forge.LogOf(checks)
 }
 
 // jobLog is empty if the log cannot be had: it expires, and takes a right of its own. The check is red all the same.
@@ -68,8 +57,8 @@ func endOfFailure(log io.Reader) string {
 		if stamp, rest, ok := bytes.Cut(line, []byte("Z ")); ok && len(stamp) == len("2006-01-02T15:04:05.0000000") {
 			line = rest
 		}
-		if recent = append(recent, line...); len(recent) > logLimit {
-			recent = recent[len(recent)-logLimit:]
+		if recent = append(recent, line...); len(recent) > forge.LongestLog {
+			recent = recent[len(recent)-forge.LongestLog:]
 		}
 		if bytes.HasPrefix(line, []byte("##[error]")) {
 			untilError = recent
@@ -82,8 +71,4 @@ func endOfFailure(log io.Reader) string {
 		recent = untilError
 	}
 	return strings.TrimSpace(string(recent))
-}
-
-func tail(text string, size int) string {
-	return strings.ToValidUTF8(text[max(len(text)-size, 0):], "")
 }

@@ -37,8 +37,8 @@ func TestCI(t *testing.T) {
 		{name: "a pipeline that waits for a person", later: onBranch(head, "manual"), want: forge.Pending},
 		{name: "a second run", checks: checks{"unit": forge.Red}, later: onBranch(head, "success"), want: forge.Green},
 		{name: "a job that may fail", checks: checks{"unit": forge.Green, gitlabtest.Optional + "lint": forge.Red}, want: forge.Green},
-		{name: "a failure before the end", checks: checks{"unit": forge.Red, "slow": forge.Pending}, want: forge.Red, log: "unit failed:\nsaid by unit\n"},
-		{name: "an outside service", checks: checks{gitlabtest.External + "scan": forge.Red}, want: forge.Red, log: "external/scan failed:\nsaid by external/scan\n"},
+		{name: "a failure before the end", checks: checks{"unit": forge.Red, "slow": forge.Pending}, want: forge.Red, log: "unit failed:\nsaid by unit"},
+		{name: "an outside service", checks: checks{gitlabtest.External + "scan": forge.Red}, want: forge.Red, log: "external/scan failed:\nsaid by external/scan"},
 		{name: "a pipeline with no jobs", later: onBranch(head, "failed"), want: forge.Red, log: ".gitlab-ci.yml"},
 	} {
 		r.server.Arrange(func(store *forgetest.Store, extras *gitlabtest.Extras) {
@@ -70,7 +70,7 @@ func TestCILogKeepsTheEndOfEachTrace(t *testing.T) {
 	})
 	ci, err := r.forge.CI(r.Context(), request)
 	r.OK(err)
-	if len(ci.Log) > 32<<10 || !strings.Contains(ci.Log, "the end of unit\nbrowser failed:") || !strings.HasSuffix(ci.Log, "the end of browser\n") {
+	if len(ci.Log) > 32<<10 || !strings.Contains(ci.Log, "the end of unit\n\nbrowser failed:") || !strings.HasSuffix(ci.Log, "the end of browser") {
 		t.Errorf("the log has %d bytes, and ends %q", len(ci.Log), ci.Log[max(len(ci.Log)-50, 0):])
 	}
 }

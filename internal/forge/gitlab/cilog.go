@@ -1,6 +1,7 @@
 package gitlab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -12,13 +13,6 @@ import (
 	gl "github.com/xanzy/go-gitlab"
 
 	"aiteam/internal/forge"
-	"aiteam/internal/text"
-)
-
-const (
-	longestLog = 32_000
-	// mostTraces bounds the requests when a whole matrix of jobs fails.
-	mostTraces = 8
 )
 
 // traceMarkup is a runner's colours, and its marks for sections that fold.
@@ -46,28 +40,18 @@ func failedWithoutJobs(pipelines []*gl.PipelineInfo) []failedCheck {
 	return failures
 }
 
-// logOf shares out the room between the failures.
-func (a *adapter) logOf(ctx context.Context, failures []failedCheck) (string, error) {
-	room := longestLog
-	for _, failure := range failures {
-		room -= len(failure.heading) + len(":\n\n")
-	}
-	var log strings.Builder
+func (a *adapter) logOf(ctx context.Context, failures []failedCheck) (log string, err error) {
+	checks := make([]forge.FailedCheck, len(failures))
 	for i, failure := range failures {
-		log.WriteString(failure.heading + ":\n")
-		if i >= mostTraces {
-			continue
+		var trace string
+		if i < forge.MostOutputs {
+			if trace, err = a.trace(ctx, failure.job); err != nil {
+				return "", err
+			}
 		}
-		trace, err := a.trace(ctx, failure.job)
-		if err != nil {
-			return "", err
-		}
-		if trace == "" {
-			trace = failure.output
-		}
-		log.WriteString(text.Tail(trace, max(room, 0)/min(len(failures), mostTraces)) + "\n")
+		checks[i] = forge.FailedCheck{Title: failure.heading + ":", Output: cmp.Or(trace, failure.output)}
 	}
-	return text.Head(log.String(), longestLog), nil
+	return forge.LogOf(checks), nil
 }
 
 // trace is empty for what is not a job of GitLab's own, or has no output that we may read.
@@ -82,7 +66,7 @@ func (a *adapter) trace(ctx context.Context, job int) (string, error) {
 		return "", err
 	}
 	// Markup is seldom more than half of a trace.
-	size := min(reader.Size(), 4*longestLog)
+	size := min(reader.Size(), 4*forge.LongestLog)
 	end, err := io.ReadAll(io.NewSectionReader(reader, reader.Size()-size, size))
 	return strings.TrimSpace(traceMarkup().ReplaceAllString(strings.ToValidUTF8(string(end), ""), "")), err
 }
