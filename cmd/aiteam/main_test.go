@@ -1,7 +1,9 @@
 package main
 
 import (
+	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,11 +18,10 @@ import (
 	"aiteam/internal/cli"
 	"aiteam/internal/clock"
 	"aiteam/internal/durable"
-	"aiteam/internal/standin"
 )
 
 // programs are what the test binary becomes when it is run under their names.
-var programs = map[string]func(){"aiteam": testMain, "claude": standin.Claude, "crontab": standin.Crontab, "dial": standin.Dial, "webapp": standin.WebApp}
+var programs = map[string]func(){"aiteam": testMain}
 
 // plainPath is PATH without the directories of other toolchains. Each cycle would ask those for their versions and
 // survey them for its sandbox, which takes longer than its work here.
@@ -33,10 +34,21 @@ func plainPath() string {
 	}), string(filepath.ListSeparator))
 }
 
-// The slowest to answer often lives beside sh.
-func init() { programs["java"] = func() { os.Exit(1) } }
+func TestMain(m *testing.M) { testscript.Main(withStandIns{m}, programs) }
 
-func TestMain(m *testing.M) { testscript.Main(m, programs) }
+// withStandIns builds the stand-ins into the directory that testscript has put first on PATH.
+type withStandIns struct{ *testing.M }
+
+func (m withStandIns) Run() int {
+	program := filepath.Join(filepath.SplitList(os.Getenv("PATH"))[0], "stand-ins")
+	for _, command := range [][]string{{"go", "build", "-buildvcs=false", "-ldflags=-s", "-o", program, "aiteam/internal/standin/programs"}, {program}} {
+		if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
+			log.Printf("build the stand-ins: %v\n%s", err, out)
+			return 1
+		}
+	}
+	return m.M.Run()
+}
 
 // testMain is main with two additions: $NOW sets a fake clock, and $CRASH_AT names the durable write at which to die.
 func testMain() {
