@@ -53,10 +53,14 @@ func RoomFor(v *state.View, step state.Step) Room {
 }
 
 // gatesAside reports whether a step is a gate that need not wait for others, nor landings for it. That
-// is one on a worker before the first verdict: main will have moved by the time of its landing anyway.
+// is one on a worker with a verdict still to come: main will have moved by the time of its landing anyway.
 // The landing that mends a red main must not overtake a gate that would report main as red.
 func gatesAside(v *state.View, step state.Step) bool {
-	return step.Kind == state.Gate && v.SendsAway(step.Story) && len(step.Work.Passes) == 0 && v.Memory.RedMain == nil
+	if step.Kind != state.Gate || !v.SendsAway(step.Story) || v.Memory.RedMain != nil {
+		return false
+	}
+	_, judgeDue := nextJudge(v, step.Story, step.Work)
+	return judgeDue && step.Work.Verified != step.Work.Patch
 }
 
 func worksAlone(step state.Step) bool {

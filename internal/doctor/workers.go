@@ -58,7 +58,7 @@ func (e *exam) checkOnWorkers(ctx context.Context, jobs *job.Runner, v *state.Vi
 	}
 	if err != nil {
 		e.find(Note, "", "Not run without a worker.")
-		return nil //nolint:nilerr // the workers have their own finding
+		return nil // the workers have their own finding
 	}
 	failure := e.checkMain(ctx, pool, jobs.Repo, v)
 	pending, err := ledger.Journal[json.RawMessage]{}.Pending(e.Ledger)

@@ -261,14 +261,15 @@ func (r *Runner) againstMain(ctx context.Context, site Site, worktree *repo.Work
 
 func (r *Runner) commit(ctx context.Context, site Site, worktree *repo.Worktree, tree repo.Tree, message string) (Patch, error) {
 	merging := worktree.Merging()
-	head, change, err := r.againstMain(ctx, site, worktree, tree)
+	_, change, err := r.againstMain(ctx, site, worktree, tree)
 	if err != nil {
 		return Patch{}, err
 	}
 	if violations := r.Guard.Violations(change); len(violations) > 0 {
 		return Patch{Violations: violations}, nil
 	}
-	if head, err = worktree.Commit(ctx, tree, message); err != nil {
+	head, err := worktree.Commit(ctx, tree, message)
+	if err != nil {
 		return Patch{}, err
 	}
 	if merging { // main may have moved on since that merge began

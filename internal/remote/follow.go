@@ -77,15 +77,15 @@ func (p *Pool) follow(ctx context.Context, w watch) (outcome, error) {
 func (p *Pool) look(ctx context.Context, w *watch) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	state, err := p.client.DescribeWorkflowExecution(ctx, w.ticket.ID, "")
+	state, err := p.client.DescribeWorkflow(ctx, w.ticket.ID, "")
 	switch {
 	case err != nil && time.Since(w.heard) > p.patience():
 		return p.lost(err)
 	case err != nil:
-		return nil //nolint:nilerr // the next look may work
+		return nil // the next look may work
 	}
 	w.heard = time.Now()
-	for _, activity := range state.GetPendingActivities() {
+	for _, activity := range state.RawResponse.GetPendingActivities() {
 		now := w.last
 		_ = payloads().FromPayloads(activity.GetHeartbeatDetails(), &now) // before the first there is none
 		if activity.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {

@@ -37,7 +37,7 @@ func (w *Worker) work(ctx context.Context, data json.RawMessage) (outcome, error
 	case errors.Is(context.Cause(ctx), errStopped):
 		return outcome{Worker: w.name, Answer: failed(&agent.Failure{Class: agent.Interrupted, Detail: "the job was stopped"}, heart)}, nil
 	}
-	heart.send() // so that the next worker knows all that was spent
+	_ = heart.send() // so that the next worker knows all that was spent
 	// Only the message travels, without the errors that it wraps.
 	return outcome{}, temporal.NewApplicationError(w.Secrets.Mask(fmt.Sprintf("on the worker %s: %v", w.name, err)), "")
 }

@@ -86,7 +86,7 @@ func (r *Repo) Unsend(ctx context.Context, route Route) error {
 		return r.remote.unreachable(err)
 	}
 	var deletions []string
-	for _, word := range strings.Fields(out) {
+	for word := range strings.FieldsSeq(out) {
 		if strings.HasPrefix(word, route.ref("")) {
 			deletions = append(deletions, ":"+word)
 		}
