@@ -11,7 +11,7 @@ import itertools, json, os, subprocess, sys, urllib.error, urllib.request
 
 job = json.load(sys.stdin)
 key = os.environ.pop("API_KEY", "")  # the model's commands need not see it
-usage = {"input_tokens": 0, "output_tokens": 0}
+usage = {"input_tokens": 0, "output_tokens": 0, "billed": bool(key)}
 
 SHELL = {"type": "function", "function": {
     "name": "shell", "description": "Runs a shell command. Use it to read, edit and test.",

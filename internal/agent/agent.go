@@ -69,8 +69,11 @@ func (r Request) Progress(activity string, soFar Usage) {
 
 // OverCost returns the failure of a turn that has cost more than it may, or nil.
 func (r Request) OverCost(soFar Usage) *Failure {
-	if r.MaxCost <= 0 || soFar.Cost <= r.MaxCost {
+	switch {
+	case r.MaxCost <= 0 || soFar.Dollars() <= r.MaxCost:
 		return nil
+	case soFar.Cost == 0:
+		return Fail(OverBudget, "the turn has cost about $%.2f at assumed prices, and may cost $%.2f", soFar.Dollars(), r.MaxCost)
 	}
 	return Fail(OverBudget, "the turn has cost $%.2f, and may cost $%.2f", soFar.Cost, r.MaxCost)
 }

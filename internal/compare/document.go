@@ -36,7 +36,7 @@ func (c *Comparison) Ceiling(ctx context.Context) (*report.Document, error) {
 		left = append(left, report.Rounded(max(limits.DailyTokens-v.Today.Tokens, 0))+" tokens")
 	}
 	if limits.DailyCost > 0 {
-		left = append(left, fmt.Sprintf("$%.2f billed to an API key", max(limits.DailyCost-v.Today.Billed, 0)))
+		left = append(left, fmt.Sprintf("$%.2f billed to an API key", max(limits.DailyCost-v.Today.Owed(), 0)))
 	}
 	if len(left) > 0 {
 		d.Item("It stops sooner at the daily caps, which leave today: %s.", strings.Join(left, ", "))

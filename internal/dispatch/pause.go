@@ -50,7 +50,10 @@ func dailyCap(v *state.View) string {
 		return fmt.Sprintf("Today's %d turns reached limits.max_daily_turns", today.Turns)
 	case limits.DailyTokens > 0 && today.Tokens >= limits.DailyTokens:
 		return fmt.Sprintf("Today's %d tokens reached limits.max_daily_tokens", today.Tokens)
-	case limits.DailyCost > 0 && today.Billed >= limits.DailyCost:
+	case limits.DailyCost > 0 && today.Owed() >= limits.DailyCost:
+		if today.EstimatedBilled > 0 {
+			return fmt.Sprintf("Today's tokens, about $%.2f at assumed prices, reached limits.max_daily_cost_usd", today.Owed())
+		}
 		return fmt.Sprintf("Today's $%.2f reached limits.max_daily_cost_usd", today.Billed)
 	}
 	return ""

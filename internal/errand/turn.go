@@ -85,8 +85,8 @@ func Turn[R any](ctx context.Context, e *Errand, task Task, read func(R) (summar
 		if err := cmp.Or(e.conclude(line, record), ctx.Err(), err); err != nil || record.Verdict != state.NoVerdict {
 			return reply, err
 		}
-		spent := task.MaxCost > 0 && result.Usage.Cost >= task.MaxCost
-		task.MaxCost = max(task.MaxCost-result.Usage.Cost, 0)
+		spent := task.MaxCost > 0 && result.Usage.Dollars() >= task.MaxCost
+		task.MaxCost = max(task.MaxCost-result.Usage.Dollars(), 0)
 		switch wait := pause.Until.Sub(e.Clock.Now()); {
 		case pause.Kind == state.Outage && wait <= dispatch.ShortOutage && !spent:
 			if outages++; e.Clock.Sleep(ctx, wait) != nil {

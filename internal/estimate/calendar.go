@@ -31,7 +31,7 @@ func (c calendar) play(j job) (elapsed time.Duration, cycles int, heldBy string)
 	if pause, paused := dispatch.Paused(c.View); paused && pause.Kind != state.DailyCap && pause.Until.After(at) {
 		at = pause.Until
 	}
-	day, spent := dispatch.Midnight(c.Now), amount{turns: float64(c.Today.Turns), tokens: float64(c.Today.Tokens), cost: c.Today.Billed}
+	day, spent := dispatch.Midnight(c.Now), amount{turns: float64(c.Today.Turns), tokens: float64(c.Today.Tokens), cost: c.Today.Owed()}
 	// A limit is checked before a turn, so the last one may overrun it.
 	inCycle := min(limits.CycleTurns, 1+int((time.Duration(limits.CycleTime)-1)/max(j.pace, time.Millisecond)))
 	for left, since := j.turns, at; left > 0; {

@@ -31,6 +31,8 @@ type history struct {
 	chores map[config.Duty][]amount
 	// billed is whether an API key paid for the last turn, if there was one.
 	billed *bool
+	// unpriced means that a key paid for turns that reported no cost.
+	unpriced bool
 }
 
 // stage sums the turns of one duty. Firsts counts those that were no rework.
@@ -45,6 +47,7 @@ func readHistory(l *ledger.Ledger, b *board.Board) (history, error) {
 	// Only a story whose start is among these steps is seen whole.
 	begun := map[board.ID][]ledger.Step{}
 	for _, step := range steps {
+		h.unpriced = h.unpriced || step.Usage.Dollars() > step.Usage.Cost
 		id, duty := board.ID(step.Story), config.Duty(step.Duty)
 		switch _, seen := begun[id]; {
 		case step.Ended.IsZero():
@@ -104,7 +107,7 @@ func amountOf(step ledger.Step) amount {
 	if step.Role == "" {
 		return amount{checkSeconds: took}
 	}
-	return amount{turns: 1, tokens: float64(step.Usage.Tokens()), cost: step.Usage.Cost, seconds: took}
+	return amount{turns: 1, tokens: float64(step.Usage.Tokens()), cost: step.Usage.Dollars(), seconds: took}
 }
 
 // spread returns the factors between which the sum of so many stories is likely to lie, around its mean.

@@ -72,6 +72,9 @@ func (r *rates) chore(duty config.Duty) (s span) {
 
 // assumptions says in words each figure that was assumed so far.
 func (r *rates) assumptions() (lines []string) {
+	if r.unpriced {
+		lines = append(lines, "Past turns that reported no cost count at assumed prices for their tokens.")
+	}
 	for _, duty := range slices.Sorted(maps.Keys(r.assumed)) {
 		s := assumedTurn(duty)
 		line := fmt.Sprintf("Each %s turn takes %s to %s tokens, $%.2f to $%.2f, and %s to %s", duty,

@@ -89,11 +89,14 @@ func TestSpendCountsUnfinishedTurnsAndNoOtherSteps(t *testing.T) {
 		{Role: "dev1", Started: now, Ended: now, Usage: Usage{InputTokens: 1, CacheReadTokens: 500, Cost: 1}},
 		{Kind: "gate", Started: now, Ended: now},
 		{Role: "dev2", Started: now, Usage: Usage{OutputTokens: 2, Cost: 2, Billed: true}},
+		// These two report no cost.
+		{Role: "dev2", Started: now, Usage: Usage{InputTokens: 1e6, OutputTokens: 2e6, CacheReadTokens: 10e6, CacheWriteTokens: 4e6, Billed: true}},
+		{Role: "dev2", Started: now, Usage: Usage{InputTokens: 1e6}},
 	} {
 		check(t, l.Update(func(tx Tx) error { return errors.Join(tx.Begin(&step), tx.Save(step)) }))
 	}
 	got, err := l.SpendSince(now)
-	if want := (Spend{Turns: 2, Tokens: 3, Cost: 3, Billed: 2}); got != want || err != nil {
+	if want := (Spend{Turns: 4, Tokens: 8e6 + 3, Cost: 3, Billed: 2, Estimated: 54, EstimatedBilled: 51}); got != want || err != nil {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 }

@@ -29,26 +29,6 @@ type Step struct {
 	Detail json.RawMessage `json:"detail,omitempty"`
 }
 
-// Usage is what a turn consumed.
-type Usage struct {
-	InputTokens      int64   `json:"input_tokens"`
-	OutputTokens     int64   `json:"output_tokens"`
-	CacheReadTokens  int64   `json:"cache_read_tokens"`
-	CacheWriteTokens int64   `json:"cache_write_tokens"`
-	Cost             float64 `json:"cost_usd"`
-	// Billed is true when an API key pays Cost; on a subscription Cost is only a list price.
-	Billed bool `json:"billed"`
-}
-
-// Tokens leaves out cache reads, which repeat the whole conversation with every tool call.
-func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens + u.CacheWriteTokens }
-
-// Plus returns what two processes consumed together.
-func (u Usage) Plus(o Usage) Usage {
-	return Usage{u.InputTokens + o.InputTokens, u.OutputTokens + o.OutputTokens, u.CacheReadTokens + o.CacheReadTokens,
-		u.CacheWriteTokens + o.CacheWriteTokens, u.Cost + o.Cost, u.Billed || o.Billed}
-}
-
 // Begin records that a step has started, and gives it its ID.
 func (t Tx) Begin(s *Step) (err error) {
 	s.ID, err = t.insert("INSERT INTO steps (run, kind, role, duty, story, started, prompt_chars) VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -116,23 +96,4 @@ func (l *Ledger) Steps(f Filter) ([]Step, error) {
 	}, "SELECT * FROM steps WHERE "+strings.Join(conditions, " AND ")+" ORDER BY id DESC LIMIT ?", append(args, f.Last)...)
 	slices.Reverse(steps)
 	return steps, err
-}
-
-// Spend sums turns, finished or not.
-type Spend struct {
-	Turns  int   `json:"turns"`
-	Tokens int64 `json:"tokens"`
-	// Cost is the list price of all turns; Billed is the part that an API key paid.
-	Cost   float64 `json:"cost_usd"`
-	Billed float64 `json:"billed_usd"`
-}
-
-// Add counts one turn.
-func (s *Spend) Add(u Usage) {
-	s.Turns++
-	s.Tokens += u.Tokens()
-	s.Cost += u.Cost
-	if u.Billed {
-		s.Billed += u.Cost
-	}
 }

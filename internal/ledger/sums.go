@@ -1,19 +1,22 @@
 package ledger
 
 import (
+	"fmt"
 	"math"
 	"time"
 )
 
 // The queries over turns name only the columns of the index turns_by_time, and so read no step's text.
 
-const spendColumns = "count(*), coalesce(sum(input_tokens + output_tokens + cache_write_tokens), 0), total(cost), total(cost * billed)"
+func spendColumns() string {
+	estimated := fmt.Sprintf("(cost = 0) * (input_tokens * %v + output_tokens * %v + cache_read_tokens * %v + cache_write_tokens * %v) / 1e6",
+		inputPrice, outputPrice, cacheReadPrice, cacheWritePrice)
+	return "count(*), coalesce(sum(input_tokens + output_tokens + cache_write_tokens), 0), total(cost), total(cost * billed), " +
+		"total(" + estimated + "), total(billed * " + estimated + ")"
+}
 
-func (s *Spend) columns() []any { return []any{&s.Turns, &s.Tokens, &s.Cost, &s.Billed} }
-
-// Plus returns the sum of two sums.
-func (s Spend) Plus(o Spend) Spend {
-	return Spend{s.Turns + o.Turns, s.Tokens + o.Tokens, s.Cost + o.Cost, s.Billed + o.Billed}
+func (s *Spend) columns() []any {
+	return []any{&s.Turns, &s.Tokens, &s.Cost, &s.Billed, &s.Estimated, &s.EstimatedBilled}
 }
 
 // SpendSince sums the turns that started at or after the given time.
@@ -23,13 +26,13 @@ func (l *Ledger) SpendSince(since time.Time) (Spend, error) {
 
 // SpendBetween sums the turns that started at or after from, and before to.
 func (l *Ledger) SpendBetween(from, to time.Time) (Spend, error) {
-	return first(query(l.db, (*Spend).columns, "SELECT "+spendColumns+" FROM steps WHERE started >= ? AND started < ? AND role != ''",
+	return first(query(l.db, (*Spend).columns, "SELECT "+spendColumns()+" FROM steps WHERE started >= ? AND started < ? AND role != ''",
 		from.UnixMilli(), to.UnixMilli()))
 }
 
 // SpendOfRun sums a run's turns.
 func (l *Ledger) SpendOfRun(run int64) (Spend, error) {
-	return first(query(l.db, (*Spend).columns, "SELECT "+spendColumns+" FROM steps WHERE run = ? AND role != ''", run))
+	return first(query(l.db, (*Spend).columns, "SELECT "+spendColumns()+" FROM steps WHERE run = ? AND role != ''", run))
 }
 
 // Share is what one role spent with one model.
@@ -48,7 +51,7 @@ func (l *Ledger) SharesOfRun(run int64) ([]Share, error) { return l.shares("run 
 
 func (l *Ledger) shares(condition string, value int64) ([]Share, error) {
 	return query(l.db, func(s *Share) []any { return append([]any{&s.Role, &s.Model}, s.columns()...) },
-		"SELECT role, model, "+spendColumns+" FROM steps WHERE "+condition+" AND role != '' GROUP BY role, model", value)
+		"SELECT role, model, "+spendColumns()+" FROM steps WHERE "+condition+" AND role != '' GROUP BY role, model", value)
 }
 
 // CountBetween counts the steps of a kind, other than turns, that had a verdict and started at or after from, and before to.

@@ -80,7 +80,7 @@ func (t *turn) try(l *look) {
 	request.System += "\n" + templates.Text("prompts/lenses/all.md") + "\n" + templates.Text("prompts/lenses/"+string(l.lens)+".md")
 	request.Env = append(slices.Clone(request.Env), "AITEAM_LENS="+string(l.lens))
 	if request.MaxCost > 0 {
-		request.MaxCost = t.share() - before.Usage.Cost
+		request.MaxCost = t.share() - before.Usage.Dollars()
 	}
 	if request.Timeout > 0 {
 		request.Timeout = max(request.Timeout-time.Since(t.started), time.Millisecond)
@@ -106,7 +106,7 @@ func (t *turn) share() float64 { return t.request.MaxCost / float64(len(All())) 
 // worthAnotherTry includes a lost login: agents that start together refresh it together, and only the first may succeed.
 func (t *turn) worthAnotherTry(l *look) bool {
 	mayPass := []agent.Class{agent.NoReply, agent.Crashed, agent.Overloaded, agent.NoLogin}
-	return !l.replied() && slices.Contains(mayPass, l.result.Failure.Class) && (t.request.MaxCost == 0 || l.result.Usage.Cost < t.share())
+	return !l.replied() && slices.Contains(mayPass, l.result.Failure.Class) && (t.request.MaxCost == 0 || l.result.Usage.Dollars() < t.share())
 }
 
 // report holds its lock while the caller listens, so that the sums arrive in order.

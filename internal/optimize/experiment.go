@@ -45,7 +45,7 @@ func (r run) experiment(ctx context.Context, p progress) error {
 		return err
 	}
 	row := r.trial.Row
-	answer, err := r.ask(ctx, r.Budget-p.spend.dollars())
+	answer, err := r.ask(ctx, r.Budget-p.spend.Dollars())
 	row.Summary, _ = answer.read()
 	switch {
 	case errors.Is(err, errand.ErrNoReply):

@@ -47,7 +47,7 @@ type Row struct {
 	Output  string      `json:"output,omitempty"`
 	Commit  repo.Commit `json:"commit,omitempty"`
 	*Measurement
-	Spend Spend `json:"spend,omitzero"`
+	Spend ledger.Spend `json:"spend,omitzero"`
 
 	// A baseline says which metric it is of, and in which form that was printed.
 	Metric string `json:"metric_digest,omitempty"`
@@ -80,30 +80,11 @@ func (m Measurement) part(amount float64) string {
 	return percent(amount / math.Abs(m.against()))
 }
 
-// Spend is what turns cost. Estimated stands in for the cost of turns that reported only tokens.
-type Spend struct {
-	ledger.Spend
-	Estimated float64 `json:"estimated_usd,omitempty"`
-}
-
-// Dollars for a million tokens, as for a mid-priced model.
-const inputPrice, outputPrice, cacheReadPrice, cacheWritePrice = 3, 15, 0.3, 3.75
-
-func spendOf(turns []ledger.Step) (s Spend) {
+func spendOf(turns []ledger.Step) (s ledger.Spend) {
 	for _, turn := range turns {
-		u := turn.Usage
-		if s.Add(u); u.Cost == 0 {
-			s.Estimated += (float64(u.InputTokens)*inputPrice + float64(u.OutputTokens)*outputPrice +
-				float64(u.CacheReadTokens)*cacheReadPrice + float64(u.CacheWriteTokens)*cacheWritePrice) / 1e6
-		}
+		s.Add(turn.Usage)
 	}
 	return s
-}
-
-func (s Spend) dollars() float64 { return s.Cost + s.Estimated }
-
-func (s Spend) plus(o Spend) Spend {
-	return Spend{ledger.Spend{Turns: s.Turns + o.Turns, Tokens: s.Tokens + o.Tokens, Cost: s.Cost + o.Cost, Billed: s.Billed + o.Billed}, s.Estimated + o.Estimated}
 }
 
 // history is rows, oldest first.
@@ -155,9 +136,9 @@ func (h history) of(series int) history {
 }
 
 // totals returns the number of the last experiment, and what all of them cost.
-func (h history) totals() (experiments int, spend Spend) {
+func (h history) totals() (experiments int, spend ledger.Spend) {
 	for _, row := range h {
-		experiments, spend = max(experiments, row.Experiment), spend.plus(row.Spend)
+		experiments, spend = max(experiments, row.Experiment), spend.Plus(row.Spend)
 	}
 	return experiments, spend
 }

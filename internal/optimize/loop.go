@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"aiteam/internal/errand"
+	"aiteam/internal/ledger"
 	"aiteam/internal/project"
 	"aiteam/internal/report"
 	"aiteam/internal/state"
@@ -37,7 +38,7 @@ const (
 // progress is how far the series has come.
 type progress struct {
 	experiments int
-	spend       Spend
+	spend       ledger.Spend
 	// stop is empty while there is more to do.
 	stop Stop
 }
@@ -52,7 +53,7 @@ func (l *Loop) progress() (p progress, err error) {
 			return p, err
 		}
 		_, answered = l.storedReply(turns)
-		p.spend = p.spend.plus(spendOf(turns))
+		p.spend = p.spend.Plus(spendOf(turns))
 	}
 	switch {
 	case l.needsBaseline():
@@ -60,7 +61,7 @@ func (l *Loop) progress() (p progress, err error) {
 		p.stop = AtThreshold
 	case p.experiments >= l.MaxExperiments:
 		p.stop = AtCount
-	case l.Budget-p.spend.dollars() < leastBudget && !answered:
+	case l.Budget-p.spend.Dollars() < leastBudget && !answered:
 		p.stop = AtBudget
 	}
 	return p, nil
@@ -76,9 +77,9 @@ func (l *Loop) Ceiling() (string, error) {
 		return "Only the baseline is measured, which costs no turn.", nil
 	}
 	ceiling := fmt.Sprintf("To %s %s: at most %s and $%.2f at list prices", l.metric.Direction, l.metric.Name,
-		text.Count(l.MaxExperiments-p.experiments, "experiment"), max(l.Budget-p.spend.dollars(), 0))
+		text.Count(l.MaxExperiments-p.experiments, "experiment"), max(l.Budget-p.spend.Dollars(), 0))
 	if p.spend.Turns > 0 {
-		ceiling += fmt.Sprintf(", after %s and $%.2f so far", text.Count(p.experiments, "experiment"), p.spend.dollars())
+		ceiling += fmt.Sprintf(", after %s and $%.2f so far", text.Count(p.experiments, "experiment"), p.spend.Dollars())
 	}
 	return fmt.Sprintf("%s. An experiment runs the evaluation up to %d times, for at most %s each.", ceiling, 2*lastLook, report.Lasting(l.timeout().Seconds())), nil
 }
@@ -143,7 +144,7 @@ func (r run) experiments(ctx context.Context) error {
 		}
 		for _, row := range r.history[before:] {
 			r.errand.Progress.Note(fmt.Sprintf("Experiment %d: %s", row.Experiment, row.verdict()))
-			if row.Experiment == 1 && row.Spend.dollars() == 0 {
+			if row.Experiment == 1 && row.Spend.Dollars() == 0 {
 				r.errand.Progress.Note("The backend reports neither cost nor tokens, so only --max-experiments and the daily caps limit its turns.")
 			}
 			if unfinished++; row.Outcome != Unfinished {

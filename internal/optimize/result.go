@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"aiteam/internal/ledger"
 	"aiteam/internal/repo"
 	"aiteam/internal/report"
 	"aiteam/internal/text"
@@ -27,12 +28,12 @@ type Result struct {
 	Gain     *float64 `json:"gain"`
 	Kept     int      `json:"kept"`
 	// Branch exists in the user's Repository once a change has been kept. Commit is the best.
-	Repository  string      `json:"repository"`
-	Branch      repo.Branch `json:"branch"`
-	Commit      repo.Commit `json:"commit"`
-	Spend       Spend       `json:"spend"`
-	Log         string      `json:"log"`
-	Experiments []Row       `json:"experiments"`
+	Repository  string       `json:"repository"`
+	Branch      repo.Branch  `json:"branch"`
+	Commit      repo.Commit  `json:"commit"`
+	Spend       ledger.Spend `json:"spend"`
+	Log         string       `json:"log"`
+	Experiments []Row        `json:"experiments"`
 }
 
 func (l *Loop) result(p progress) *Result {
@@ -88,9 +89,9 @@ func (r *Result) Document(width int) *report.Document {
 	if why := r.why(); why != "" {
 		d.Paragraph("%s", why)
 	}
-	spent := report.Spent(r.Spend.Spend)
-	if r.Spend.Estimated > 0 {
-		spent += fmt.Sprintf(", and an estimated $%.2f for turns that reported no cost", r.Spend.Estimated)
+	spent := report.Spent(r.Spend)
+	if unbilled := r.Spend.Estimated - r.Spend.EstimatedBilled; unbilled > 0 {
+		spent += fmt.Sprintf(", and an estimated $%.2f for turns that reported no cost", unbilled)
 	}
 	d.Paragraph("Spent: %s. Log: %s", spent, r.Log)
 	return d

@@ -109,13 +109,25 @@ func (d *Document) Markdown() string {
 // Spent writes turns, tokens and cost in a few words.
 func Spent(s ledger.Spend) string {
 	words := text.Count(s.Turns, "turn") + ", " + tokens(s.Tokens)
-	switch {
-	case s.Billed > 0:
-		words += fmt.Sprintf(", $%.2f billed", s.Billed)
-	case s.Cost > 0:
-		words += fmt.Sprintf(", $%.2f at list prices (not billed)", s.Cost)
+	if price := Price(s); price != "" {
+		words += ", " + price
 	}
 	return words
+}
+
+// Price says what turns cost and who paid, or nothing if that is not known.
+func Price(s ledger.Spend) string {
+	switch {
+	case s.EstimatedBilled > 0 && s.Billed > 0:
+		return fmt.Sprintf("$%.2f billed, and about $%.2f more at assumed prices", s.Billed, s.EstimatedBilled)
+	case s.EstimatedBilled > 0:
+		return fmt.Sprintf("about $%.2f at assumed prices", s.EstimatedBilled)
+	case s.Billed > 0:
+		return fmt.Sprintf("$%.2f billed", s.Billed)
+	case s.Cost > 0:
+		return fmt.Sprintf("$%.2f at list prices (not billed)", s.Cost)
+	}
+	return ""
 }
 
 func tokens(n int64) string { return Rounded(n) + " tokens" }

@@ -36,7 +36,7 @@ func chartsOf(trend report.Trend) []chart {
 		spend = plot(trend, "turn", func(p report.Period) int64 { return int64(p.Spend.Turns) })
 		spend.Total = text.Count(trend.Spend.Turns, "turn")
 	}
-	if cost := costOf(trend.Spend); cost != "" {
+	if cost := report.Price(trend.Spend); cost != "" {
 		spend.Note += " · " + cost
 	}
 	spend.Title, spend.Tone = "Spend", "busy"
@@ -123,6 +123,10 @@ func gaugesOf(q report.Quota) (gauges []gauge) {
 	count := func(n float64) string { return report.Rounded(int64(n)) }
 	add("Turns today", float64(q.Today.Turns), float64(q.MaxTurns), count)
 	add("Tokens today", float64(q.Today.Tokens), float64(q.MaxTokens), count)
-	add("Billed today", q.Today.Billed, q.MaxCost, dollars)
+	billed := "Billed today"
+	if q.Today.EstimatedBilled > 0 {
+		billed += ", at assumed prices"
+	}
+	add(billed, q.Today.Owed(), q.MaxCost, dollars)
 	return gauges
 }

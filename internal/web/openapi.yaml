@@ -459,6 +459,8 @@ components:
         tokens: {type: integer, description: "Without cache reads"}
         cost_usd: {type: number, description: "At list prices"}
         billed_usd: {type: number, description: "The part that an API key paid"}
+        estimated_usd: {type: number, description: "For the turns that reported no cost, at assumed prices"}
+        estimated_billed_usd: {type: number, description: "The part of that which an API key paid"}
     Need:
       type: object
       required: [key, story, reason, fix]

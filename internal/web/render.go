@@ -12,7 +12,6 @@ import (
 	"aiteam/internal/board"
 	"aiteam/internal/clock"
 	"aiteam/internal/config"
-	"aiteam/internal/ledger"
 	"aiteam/internal/report"
 	"aiteam/internal/text"
 )
@@ -81,7 +80,7 @@ func parsePages(root string, now clock.Clock) *template.Template {
 		"markdown": markdown, "numbered": numbered, "reply": readReply,
 		"charts": chartsOf, "shares": sharesOf, "gauges": gaugesOf,
 		"words": inWords, "tone": toneOf, "took": took, "count": text.Count, "shorten": text.Shorten, "rounded": report.Rounded,
-		"spent": report.Spent, "cost": costOf, "dollars": dollars, "lasting": report.Lasting,
+		"spent": report.Spent, "cost": report.Price, "dollars": dollars, "lasting": report.Lasting,
 		"percent": func(part float64) string { return fmt.Sprintf("%.0f%%", 100*part) },
 		"whole":   func(n float64) int64 { return int64(n) },
 		"join":    strings.Join, "escape": url.PathEscape,
@@ -137,13 +136,3 @@ func took(started, ended time.Time) string {
 }
 
 func dollars(amount float64) string { return fmt.Sprintf("$%.2f", amount) }
-
-func costOf(s ledger.Spend) string {
-	switch {
-	case s.Billed > 0:
-		return dollars(s.Billed) + " billed"
-	case s.Cost > 0:
-		return dollars(s.Cost) + " at list prices, not billed"
-	}
-	return ""
-}

@@ -93,32 +93,33 @@ func (b *Backend) Account(ctx context.Context, session *sandbox.Session) (agent.
 func (b *Backend) Run(ctx context.Context, session *sandbox.Session, request agent.Request) agent.Result {
 	watch := agent.StartWatch(ctx, name, request)
 	defer watch.Close()
-	result := b.run(watch, session, request)
+	result := b.run(watch, session, request, agent.Usage{})
 	// The CLI has no fallback of its own. The work so far is in the worktree.
 	if result.Failure != nil && result.Failure.Class == agent.Overloaded && request.Fallback != "" && request.Fallback != request.Model {
-		spent := result.Usage
 		request.Model = request.Fallback
-		result = b.run(watch, session, request)
-		result.Usage = result.Usage.Plus(spent)
+		result = b.run(watch, session, request, result.Usage)
 	}
 	return result
 }
 
-func (b *Backend) run(watch *agent.Watch, session *sandbox.Session, request agent.Request) agent.Result {
+func (b *Backend) run(watch *agent.Watch, session *sandbox.Session, request agent.Request, spent agent.Usage) agent.Result {
+	failed := func(class agent.Class, why any) agent.Result {
+		return agent.Result{Failure: agent.Fail(class, "%v", why), Usage: spent}
+	}
 	watch.ExpectMore()
 	c, err := b.prepare(session)
 	if err != nil {
-		return agent.Failed(agent.Misconfigured, "%v", err)
+		return failed(agent.Misconfigured, err)
 	}
 	defer c.home.Close()
 	if !c.account.LoggedIn {
-		return agent.Failed(agent.NoLogin, "codex has no ChatGPT login in auth.json, and a key counts only in config/.env")
+		return failed(agent.NoLogin, "codex has no ChatGPT login in auth.json, and a key counts only in config/.env")
 	}
 	args, err := b.arguments(c, request)
 	if err != nil {
-		return agent.Failed(agent.Misconfigured, "%v", err)
+		return failed(agent.Misconfigured, err)
 	}
-	turn := &transcript{request: request, watch: watch, record: record{home: c.home.Path}, billed: c.account.Billed, zone: b.zone()}
+	turn := &transcript{request: request, watch: watch, record: record{home: c.home.Path}, billed: c.account.Billed, zone: b.zone(), spent: spent}
 	stop := turn.follow()
 	end := c.Run(watch, process.Turn{Request: request, Args: args, Stdin: request.Prompt, Stdout: turn.read})
 	stop()

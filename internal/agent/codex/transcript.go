@@ -43,6 +43,8 @@ type transcript struct {
 	watch   *agent.Watch
 	billed  bool
 	zone    *time.Location
+	// spent is what the turn took before the fallback model had it.
+	spent agent.Usage
 
 	mu     sync.Mutex
 	record record
@@ -87,6 +89,9 @@ func (t *transcript) catchUp() {
 	if most := t.request.MaxRequests; most > 0 && t.record.requests > most {
 		t.watch.Stop(agent.Fail(agent.OverBudget, "the turn took more than %s", text.Count(most, "request")))
 	}
+	if over := t.request.OverCost(t.usage()); over != nil {
+		t.watch.Stop(over)
+	}
 }
 
 func (t *transcript) read(line []byte) {
@@ -123,8 +128,8 @@ func (t *transcript) read(line []byte) {
 
 func (t *transcript) usage() agent.Usage {
 	n := cmp.Or(t.tokens, t.record.tokens)
-	return agent.Usage{InputTokens: max(n.Input-n.CacheRead-n.CacheWrite, 0), OutputTokens: n.Output,
-		CacheReadTokens: n.CacheRead, CacheWriteTokens: n.CacheWrite, Billed: t.billed}
+	return t.spent.Plus(agent.Usage{InputTokens: max(n.Input-n.CacheRead-n.CacheWrite, 0), OutputTokens: n.Output,
+		CacheReadTokens: n.CacheRead, CacheWriteTokens: n.CacheWrite, Billed: t.billed})
 }
 
 func (t *transcript) result(end process.Ending) agent.Result {

@@ -129,7 +129,7 @@ func (t *turn) report() (r report, err error) {
 		return report{}, err
 	}
 	u := &r.Usage
-	if u.Billed = u.Billed && u.Cost > 0; min(u.InputTokens, u.OutputTokens, u.CacheReadTokens, u.CacheWriteTokens) < 0 || u.Cost < 0 {
+	if u.Billed = u.Billed && u.Dollars() > 0; min(u.InputTokens, u.OutputTokens, u.CacheReadTokens, u.CacheWriteTokens) < 0 || u.Cost < 0 {
 		return report{}, errors.New("its usage is negative")
 	}
 	if r.Failure != nil && !slices.Contains(classes(), r.Failure.Class) {

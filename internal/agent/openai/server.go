@@ -28,6 +28,7 @@ const maxResponseBytes = 16 << 20
 type server struct {
 	client  *api.Client
 	request agent.Request
+	hasKey  bool
 
 	retryAfter time.Duration
 	extra      extra
@@ -35,12 +36,13 @@ type server struct {
 
 // extra is what OpenRouter and its like add: a price, and an error that came after the status 200.
 type extra struct {
-	Usage struct{ Cost float64 }
+	Usage struct{ Cost *float64 }
 	Error *api.APIError
 }
 
 func (b *Backend) dial(request agent.Request) *server {
-	s, settings := &server{request: request}, api.DefaultConfig(strings.TrimSpace(b.Key))
+	key := strings.TrimSpace(b.Key)
+	s, settings := &server{request: request, hasKey: key != ""}, api.DefaultConfig(key)
 	settings.BaseURL, settings.HTTPClient = b.base(), s
 	s.client = api.NewClientWithConfig(settings)
 	return s

@@ -213,6 +213,12 @@ func (t *turn) count(response api.ChatCompletionResponse) {
 	usage.InputTokens += int64(max(response.Usage.PromptTokens-cached, 0))
 	usage.CacheReadTokens += int64(cached)
 	usage.OutputTokens += int64(response.Usage.CompletionTokens)
-	usage.Cost += t.server.extra.Usage.Cost
-	usage.Billed, t.result.Model = usage.Cost > 0, text.Shorten(cmp.Or(response.Model, t.Model), 100)
+	// A server that takes a key is taken to charge for it, unless it says otherwise. Even one on this machine may be a gateway.
+	if cost := t.server.extra.Usage.Cost; cost != nil {
+		usage.Cost += *cost
+		usage.Billed = usage.Cost > 0
+	} else if response.Usage.PromptTokens > 0 && t.server.hasKey {
+		usage.Billed = true
+	}
+	t.result.Model = text.Shorten(cmp.Or(response.Model, t.Model), 100)
 }

@@ -138,8 +138,12 @@ func (r Response) encode(request Request) string {
 		finish = "tool_calls"
 		message = fmt.Sprintf(`"content":null,"tool_calls":[{"id":"call_%d","type":"function","function":{"name":%q,"arguments":%s}}]`, request.Step, r.Tool, JSON(JSON(r.Input)))
 	}
+	var cost string
+	if r.Cost > 0 {
+		cost = fmt.Sprintf(`,"cost":%g`, r.Cost)
+	}
 	return fmt.Sprintf(`{"object":"chat.completion","model":%s,"choices":[{"index":0,"message":{"role":"assistant",%s},"finish_reason":%q}],`+
-		`"usage":{"prompt_tokens":%d,"completion_tokens":10,"cost":%g}}`, JSON(request.Model), message, cmp.Or(r.FinishReason, finish), cmp.Or(r.InputTokens, 100), r.Cost)
+		`"usage":{"prompt_tokens":%d,"completion_tokens":10%s}}`, JSON(request.Model), message, cmp.Or(r.FinishReason, finish), cmp.Or(r.InputTokens, 100), cost)
 }
 
 // JSON encodes a part of a script.
