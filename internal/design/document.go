@@ -2,6 +2,7 @@ package design
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,10 +16,17 @@ import (
 
 // sections returns the result, or with showWork every step. An unfinished design shows all that there is.
 func (d *Design) sections(showWork bool) (sections []Step) {
+	var tests Step
 	for _, step := range d.Steps {
 		isDraft := slices.ContainsFunc(d.Steps, func(later Step) bool { return later.Revises == step.Name })
 		if (isDraft || step.Name == review) && d.Complete && !showWork {
+			if step.Name == review {
+				tests = Step{Title: "Test cases", Role: step.Role, Text: testsOf(step.Text)}
+			}
 			continue
+		}
+		if step.Name == signOff && tests.Text != "" {
+			sections = append(sections, tests)
 		}
 		if isDraft {
 			step.Title += " (draft)"
@@ -29,6 +37,18 @@ func (d *Design) sections(showWork bool) (sections []Step) {
 		sections = append(sections, step)
 	}
 	return sections
+}
+
+// testsOf returns a review's section of test cases, which no later step repeats.
+func testsOf(review string) string {
+	heading := func(names string) *regexp.Regexp {
+		return regexp.MustCompile(`(?im)^(#+|\*\*)[\d.*" ]*(` + names + `)[*:" ]*$`)
+	}
+	start := heading(`tests?( cases| plan)?`).FindStringIndex(review)
+	if start == nil {
+		return ""
+	}
+	return strings.TrimSpace(heading(`blockers|mismatches|improvements`).Split(review[start[1]:], 2)[0])
 }
 
 // Markdown returns the document, with the steps' own headings below those of their sections.
