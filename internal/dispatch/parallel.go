@@ -32,7 +32,7 @@ func RoomFor(v *state.View, step state.Step) Room {
 		return n
 	}
 	turns := v.Config.Limits.Parallel
-	if v.Memory.Pause.Kind != "" {
+	if pause := v.Memory.Pause; pause.Kind != "" && pause.Holds(v.Config.Backends(v.Crew.Members)...) {
 		turns = 1 // one turn is enough to see whether the account works again
 	}
 	switch {

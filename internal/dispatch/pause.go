@@ -16,7 +16,10 @@ func Paused(v *state.View) (state.Pause, bool) {
 	if v.Controls.Paused {
 		return state.Pause{Kind: state.ByOwner, Reason: "You paused the team"}, true
 	}
-	if pause := v.Memory.Pause; pause.Kind != "" && pause.Resumes == v.Controls.Resumes && pause.Holds(v.Config.Backends(v.Crew.Members)...) {
+	for _, pause := range v.Memory.Pauses() {
+		if pause.Kind == "" || pause.Resumes != v.Controls.Resumes || !pause.Holds(v.Config.Backends(v.Crew.Members)...) {
+			continue
+		}
 		// With no known end, a cycle tries one turn before it counts as paused.
 		untried := v.Resting != nil && !v.Resting[state.Account]
 		if pause.Until.After(v.Now) || pause.Until.IsZero() && !untried {
@@ -29,9 +32,10 @@ func Paused(v *state.View) (state.Pause, bool) {
 // Limited returns the limit or cap that keeps a workflow's turn from starting. A person asked for
 // that turn, so it tries even where the team is paused for another reason.
 func Limited(v *state.View, backend config.Backend) (state.Pause, bool) {
-	pause := v.Memory.Pause
-	if pause.Kind != state.Outage && pause.Resumes == v.Controls.Resumes && pause.Until.After(v.Now) && pause.Holds(backend) {
-		return pause, true
+	for _, pause := range v.Memory.Pauses() {
+		if pause.Kind != state.Outage && pause.Resumes == v.Controls.Resumes && pause.Until.After(v.Now) && pause.Holds(backend) {
+			return pause, true
+		}
 	}
 	return capped(v)
 }

@@ -99,7 +99,7 @@ func (d *draft) pause(kind state.PauseKind, reason string, until time.Time) {
 	if !until.After(d.v.Now) {
 		pause.Until, d.Rest = time.Time{}, state.Account
 	}
-	d.Memory.Pause = pause
+	d.Memory.SetPause(pause, d.v.Now)
 }
 
 // leaveHeadroom keeps the last part of a subscription's window for its owner.
@@ -112,7 +112,8 @@ func (d *draft) leaveHeadroom(windows []agent.Window) {
 		ends := window.ResetsAt
 		openedSince := !window.Weekly && ends.Sub(d.v.Controls.NoHeadroomFrom) > 5*time.Hour
 		lifted := !ends.After(d.v.Controls.NoHeadroomUntil) && !openedSince
-		if window.Used >= float64(most)/100 && ends.After(d.v.Now) && ends.After(d.Memory.Pause.Until) && !lifted {
+		covered := d.isPaused() && !ends.After(d.Memory.Pause.Until)
+		if window.Used >= float64(most)/100 && ends.After(d.v.Now) && !covered && !lifted {
 			d.pause(state.Headroom, fmt.Sprintf("%.0f%% of the subscription's %s limit is used, and the rest is left for you", window.Used*100, name), ends)
 		}
 	}

@@ -183,8 +183,8 @@ func (e *Errand) account(ctx context.Context, task Task, result agent.Result, ou
 	}
 	return pause, excused, e.Ledger.Update(func(tx ledger.Tx) error {
 		return project.MemoryFact.Change(tx, func(m *state.Memory) {
-			if !m.Pause.Until.After(v.Now) || m.Pause.Resumes != pause.Resumes {
-				m.Pause = pause
+			if !m.Pause.Until.After(v.Now) || m.Pause.Resumes != pause.Resumes || !m.Pause.Holds(pause.Backend) {
+				m.SetPause(pause, v.Now)
 			}
 		})
 	})

@@ -41,12 +41,13 @@ func (p *Project) Resume(ctx context.Context) ([]state.Pause, error) {
 		case state.DailyCap:
 			v.Controls.SpendFrom, v.Today = v.Now.Add(time.Millisecond), ledger.Spend{}
 		case state.Headroom:
-			v.Controls.NoHeadroomFrom, v.Memory.Pause = v.Now, state.Pause{}
+			v.Controls.NoHeadroomFrom = v.Now
 			if pause.Until.After(v.Controls.NoHeadroomUntil) {
 				v.Controls.NoHeadroomUntil = pause.Until
 			}
+			fallthrough
 		default:
-			v.Memory.Pause = state.Pause{}
+			v.Memory.SetPause(state.Pause{Backend: pause.Backend}, v.Now)
 		}
 	}
 	return lifted, p.control(func(c *state.Controls) {

@@ -13,6 +13,8 @@ import (
 // Memory is what the team carries from cycle to cycle, apart from the work on each story.
 type Memory struct {
 	Pause Pause `json:"pause,omitzero"`
+	// Earlier are the pauses of other backends that had not ended when that one began.
+	Earlier []Pause `json:"earlier_pauses,omitempty"`
 	// Crashed is the subject on which the agent's program crashed, if it did so in the last turn.
 	Crashed Subject `json:"crashed,omitempty"`
 	// Outages counts the turns in a row that the service failed.
@@ -61,6 +63,15 @@ type Pause struct {
 func (p Pause) Holds(backends ...config.Backend) bool {
 	return p.Backend == "" || slices.Contains(backends, p.Backend)
 }
+
+// SetPause makes a pause the latest, and keeps the other backends' for as long as they last.
+func (m *Memory) SetPause(pause Pause, now time.Time) {
+	m.Earlier = slices.DeleteFunc(m.Pauses(), func(p Pause) bool { return p.Holds(pause.Backend) || !p.Until.After(now) })
+	m.Pause = pause
+}
+
+// Pauses returns the latest pause and the earlier ones, which may all have ended.
+func (m *Memory) Pauses() []Pause { return append([]Pause{m.Pause}, m.Earlier...) }
 
 // PauseKind is the cause of a pause.
 type PauseKind string
