@@ -50,6 +50,8 @@ type cycle struct {
 	crew     config.Crew
 	progress project.Progress
 	run      *project.Run
+	// order is set once the cycle keeps to a mission.
+	order *Order
 
 	// jobs is set when the first step is taken; an idle cycle needs none.
 	jobs *job.Runner

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -32,6 +33,8 @@ type Order struct {
 	Choose      func(*state.SpecOptions)
 
 	taken bool
+	// blocked are the subjects whose turn said so. Nothing will have changed by this command's next cycle.
+	blocked map[state.Subject]bool
 }
 
 // Undertake runs cycles that keep to one mission, until it is finished or needs a person.
@@ -73,7 +76,8 @@ func (c *cycle) takeOrder(ctx context.Context, v *state.View, order *Order) (*st
 	if err != nil {
 		return nil, err
 	}
-	order.Mission, order.taken = m, true
+	order.Mission, order.taken, c.order = m, true, order
+	maps.Copy(c.resting, order.blocked)
 	return c.view(ctx)
 }
 

@@ -2,10 +2,12 @@ package cycle
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"aiteam/internal/dispatch"
+	"aiteam/internal/ledger"
 	"aiteam/internal/project"
 	"aiteam/internal/state"
 )
@@ -45,22 +47,33 @@ func untilDone(ctx context.Context, o Options, queue string) (Result, error) {
 	}
 }
 
-func sleepThrough(ctx context.Context, o Options, pause state.Pause) error {
+// sleepThrough is a run of its own, without steps, so that `aiteam stop` can end it.
+func sleepThrough(ctx context.Context, o Options, pause state.Pause) (err error) {
 	clock, until := o.System.Clock, pause.Until
 	if until.IsZero() {
 		until = clock.Now().Add(unknownReset)
 	}
-	o.Progress.Note(fmt.Sprintf("%s. Sleeping until %s.", pause.Reason, until.In(clock.Now().Location()).Format("Mon 15:04:05")))
 	p, err := project.Open(o.Home, o.System)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
+	crew, err := p.Config.Crew(o.Mode)
+	if err != nil {
+		return err
+	}
+	run, ctx := p.NewRun(ctx, ledger.Run{Mode: crew.Mode, Workflow: "wait", Title: pause.Reason}, o.Progress)
+	defer run.Close()
+	if err := p.Ledger.Update(run.Enter); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, run.End("complete", err)) }()
+	o.Progress.Note(fmt.Sprintf("%s. Sleeping until %s.", pause.Reason, until.In(clock.Now().Location()).Format("Mon 15:04:05")))
 	for clock.Now().Before(until) {
 		if err := clock.Sleep(ctx, min(resumeCheck, until.Sub(clock.Now()))); err != nil {
 			return err
 		}
-		v, err := p.Look(ctx)
+		v, err := p.View(ctx, crew)
 		if err != nil {
 			return err
 		}

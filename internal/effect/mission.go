@@ -46,8 +46,10 @@ func (d *draft) store(m *state.Mission) {
 
 func (d *draft) orderSpec(m *state.Mission, instruction string) {
 	spec := m.Spec
-	if instruction != "" {
-		spec.Instructions, spec.Planned = append(spec.Instructions, instruction), false
+	// The same command, typed again after an interruption, only goes on.
+	repeated := len(spec.Instructions) > 0 && spec.Instructions[len(spec.Instructions)-1] == instruction && !d.v.Finished(m)
+	if instruction != "" && !repeated {
+		spec.Instructions, spec.Planned, spec.NoStory = append(spec.Instructions, instruction), false, ""
 		d.settle(spec, func(state.Question) string { return "The owner sent a further instruction in place of an answer." })
 	}
 	if spec.Skips(state.ClarifyStep) {
@@ -103,15 +105,18 @@ func (d *draft) missionTurn(m *state.Mission, reply duty.Reply, o TurnOutcome) {
 		d.clarified(m, reply)
 		return
 	}
+	before := len(m.Stories)
 	d.join(m, d.planned(reply, o.Architecture))
-	if d.work != nil {
+	if m.Spec.NoStory = ""; d.work != nil {
 		m.Spec.Plans = append(m.Spec.Plans, fmt.Sprintf("Revised for %s: %s", d.step.Story.ID, reply.Summary))
 		d.work.Repair, d.work.Retry, d.work.Setback.Patch = "", "", ""
 		d.work.Note("The planner, on the last verdict: " + reply.Summary)
 		return
 	}
 	m.Spec.Plans, m.Spec.Planned = append(m.Spec.Plans, reply.Summary), true
-	d.addPipeline(m, reply)
+	if d.addPipeline(m, reply); len(m.Stories) == before && len(reply.Changes) == 0 {
+		m.Spec.NoStory = reply.Verdict
+	}
 }
 
 func (d *draft) join(m *state.Mission, stories []board.ID) {

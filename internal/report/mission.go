@@ -23,7 +23,9 @@ const (
 	// Done means that a spec's stories have landed, or that every module passed.
 	Done Outcome = "done"
 	// Planned means that the steps asked for end before anything is built.
-	Planned   Outcome = "planned"
+	Planned Outcome = "planned"
+	// NoStory means that the planner found nothing to build for the spec, or for its latest instruction.
+	NoStory   Outcome = "no_story"
 	Questions Outcome = "questions"
 	// Waiting means a pause, an approval or a story outside the mission.
 	Waiting Outcome = "waiting"
@@ -45,6 +47,9 @@ type Mission struct {
 	Plan     string       `json:"plan,omitempty"`
 	PlanPath string       `json:"plan_path,omitempty"`
 	Spend    ledger.Spend `json:"spend"`
+
+	// finished means that resuming would do nothing.
+	finished bool
 }
 
 // MissionOf reads the mission that a run worked on.
@@ -62,7 +67,7 @@ func MissionOf(ctx context.Context, p *project.Project, run int64) (Mission, err
 		return Mission{}, err
 	}
 	shown := Mission{Run: m.Runs[len(m.Runs)-1], Workflow: m.Workflow(), Title: m.Title, Reasons: []string{},
-		Questions: list(v.Unanswered(m.Spec)), Stories: []board.Story{}, Modules: m.Modules}
+		Questions: list(v.Unanswered(m.Spec)), Stories: []board.Story{}, Modules: m.Modules, finished: v.Finished(m)}
 	for _, id := range m.Stories {
 		if story, ok := v.Board.Story(id); ok {
 			shown.Stories = append(shown.Stories, story)
@@ -71,6 +76,7 @@ func MissionOf(ctx context.Context, p *project.Project, run int64) (Mission, err
 	if m.Spec != nil {
 		shown.Plan, shown.PlanPath = duty.PlanPage(v, m), m.Spec.Path
 	}
+	lastTurns := map[board.ID]ledger.Step{}
 	for _, run := range m.Runs {
 		turns, err := p.Ledger.Steps(ledger.Filter{Run: run, Kind: string(state.Turn)})
 		if err != nil {
@@ -78,13 +84,14 @@ func MissionOf(ctx context.Context, p *project.Project, run int64) (Mission, err
 		}
 		for _, turn := range turns {
 			shown.Spend.Add(turn.Usage)
+			lastTurns[board.ID(turn.Story)] = turn
 		}
 	}
-	shown.judge(v, m)
+	shown.judge(v, m, lastTurns)
 	return shown, nil
 }
 
-func (s *Mission) judge(v *state.View, m *state.Mission) {
+func (s *Mission) judge(v *state.View, m *state.Mission, lastTurns map[board.ID]ledger.Step) {
 	failed := false
 	because := func(failure bool, format string, args ...any) {
 		s.Reasons, failed = append(s.Reasons, fmt.Sprintf(format, args...)), failed || failure
@@ -94,17 +101,23 @@ func (s *Mission) judge(v *state.View, m *state.Mission) {
 			because(true, "%s still fails after %s; its last bugs stay on the board for the team.", module.Name, text.Count(module.Walks, "test"))
 		}
 	}
-	if m.Spec != nil && m.Spec.Planned && !slices.ContainsFunc(s.Stories, func(story board.Story) bool { return story.Status != board.Cancelled }) {
-		because(len(s.Stories) > 0, "It has no story to build. %s", strings.Join(m.Spec.Plans[max(len(m.Spec.Plans)-1, 0):], ""))
+	finished := Done
+	switch spec := m.Spec; {
+	case spec == nil || !spec.Planned:
+	case spec.NoStory != "":
+		finished = NoStory
+		because(spec.NoStory == state.Failed, "The planner added no story: %s", spec.Plans[len(spec.Plans)-1])
+	case !slices.ContainsFunc(s.Stories, func(story board.Story) bool { return story.Status != board.Cancelled }):
+		because(true, "All of its stories were cancelled or taken off the board.")
 	}
 	switch {
 	case v.Finished(m) && !failed:
-		s.Outcome = Done
+		s.Outcome = finished
 		return
 	case len(s.Questions) > 0:
 		s.Outcome = Questions
 		return
-	case m.Spec.Skips(state.ScaffoldStep) && (m.Spec.Planned || m.Spec.Clarified && m.Spec.Skips(state.PlanStep)):
+	case !failed && m.Spec.Skips(state.ScaffoldStep) && (m.Spec.Planned || m.Spec.Clarified && m.Spec.Skips(state.PlanStep)):
 		s.Outcome = Planned
 		return
 	}
@@ -122,6 +135,9 @@ func (s *Mission) judge(v *state.View, m *state.Mission) {
 		}
 	}
 	for _, story := range s.Stories {
+		if turn := lastTurns[story.ID]; turn.Verdict == string(state.Blocked) && !story.Status.Closed() && story.Status != board.Blocked {
+			because(true, "%s: %s replied blocked: %s", story.ID, turn.Role, turn.Summary)
+		}
 		for _, id := range story.DependsOn {
 			if !story.Status.Closed() && !slices.Contains(m.Stories, id) && v.AnyOpen([]board.ID{id}) {
 				because(false, "%s depends on %s, which is no part of this → aiteam run", story.ID, id)
@@ -139,7 +155,7 @@ func (s *Mission) judge(v *state.View, m *state.Mission) {
 // Document returns the mission for people. program is how they start aiteam.
 func (s Mission) Document(program string) *Document {
 	d := &Document{}
-	d.Heading("%s: %s", s.Title, cmp.Or(map[Outcome]string{Questions: "it needs your answers"}[s.Outcome], string(s.Outcome)))
+	d.Heading("%s: %s", s.Title, cmp.Or(map[Outcome]string{Questions: "it needs your answers", NoStory: "nothing new to build"}[s.Outcome], string(s.Outcome)))
 	for _, reason := range s.Reasons {
 		d.Paragraph("%s", reason)
 	}
@@ -172,7 +188,10 @@ func (s Mission) Document(program string) *Document {
 		d.Heading("Next")
 		d.Item("The spec, its decisions and the plan are in %s on main.", s.PlanPath)
 		d.Item(`To add to it: %s spec --continue %d "WHAT ELSE"`, program, s.Run)
-	case s.Outcome != Done && (s.Modules == nil || slices.ContainsFunc(s.Modules, func(m state.Module) bool { return !m.IsSettled() })):
+	case s.finished && s.Workflow == "spec":
+		d.Heading("Next")
+		d.Item(`%s spec --continue %d "WHAT TO BUILD"`, program, s.Run)
+	case !s.finished:
 		d.Heading("Next")
 		d.Item("%s", resume)
 	}

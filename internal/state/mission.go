@@ -44,6 +44,8 @@ type Spec struct {
 	Planned   bool       `json:"planned,omitempty"`
 	// Plans are the planner's summaries, the first and those of each revision.
 	Plans []string `json:"plans,omitempty"`
+	// NoStory is the planner's verdict, if its last plan neither added a story nor changed one.
+	NoStory Verdict `json:"no_story,omitempty"`
 }
 
 // SpecOptions are what the owner chose on the command line.
