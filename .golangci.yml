@@ -84,7 +84,7 @@ linters:
             - pkg: aiteam/internal/sandbox
             - pkg: aiteam/internal/notify
         no-row:
-          files: [$all, "!$test", *tools, *main, *faces, *use-cases, *rules, *work, *edges, &ground "!**/internal/{board,inbox,notes,knowledge,ledger,config,home,secret,durable,text,clock,procenv}/**", "!**/templates/*"]
+          files: [$all, "!$test", *tools, *main, *faces, *use-cases, *rules, *work, *edges, &ground "!**/internal/{board,inbox,notes,knowledge,ledger,config,home,secret,durable,text,clock,procenv}/**", "!**/{templates,examples}/*"]
           list-mode: strict
           allow: [nothing-until-the-package-has-a-row]
   exclusions:
