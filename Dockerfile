@@ -4,6 +4,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY cmd cmd
+COPY examples examples
 COPY internal internal
 COPY templates templates
 RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w" -o /out/aiteam ./cmd/aiteam

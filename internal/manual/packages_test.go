@@ -37,7 +37,7 @@ func TestTheLinterHoldsThePackageTableOfTheDesign(t *testing.T) {
 
 	var downToHere []string
 	for i, row := range rows {
-		floor := slices.DeleteFunc(names("`([a-z]+)(?:/\\*)?`", row[2]), func(name string) bool { return name == "templates" })
+		floor := names("`([a-z]+)(?:/\\*)?`", row[2])
 		downToHere = slices.Sorted(slices.Values(append(downToHere, floor...)))
 		name := strings.ReplaceAll(strings.ToLower(row[1]), " ", "-")
 		if i == len(rows)-1 {
