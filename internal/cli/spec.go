@@ -53,6 +53,8 @@ gets a page with the spec, the decisions and the plan. The exit code is 1 if a s
 		var words string
 		if (o.resume == "") == (len(args) == 0) {
 			return config.Errorf("give a spec, or --resume RUN without one, or --continue RUN with a further instruction")
+		} else if len(args) > 1 && cmd.Flags().Changed("auto-clarify") && (isNumber(args[0]) || isNumber(args[len(args)-1])) {
+			return config.Errorf("write a number of rounds as in --auto-clarify=2; if it is part of the spec, put all of that in quotes")
 		} else if len(args) > 0 {
 			words, err = a.textOrFile(args)
 		}
@@ -74,6 +76,8 @@ gets a page with the spec, the decisions and the plan. The exit code is 1 if a s
 	cmd.MarkFlagsMutuallyExclusive("resume", "continue")
 	return cmd
 }
+
+func isNumber(word string) bool { return strings.Trim(word, "0123456789") == "" }
 
 // specFlags returns what sets the options that were typed, and leaves a resumed spec its others.
 func specFlags(flags *pflag.FlagSet) func(*state.SpecOptions) error {

@@ -52,9 +52,12 @@ var errEmptyText = config.Errorf("the text is empty; give a sentence, a file, or
 // textOrFile returns the arguments as one text, unless they are the name of a file, or - for standard input.
 func (a *app) textOrFile(args []string) (content string, err error) {
 	content = strings.Join(args, " ")
-	// A mistyped file name must not be taken for a whole spec.
-	looksLikeFile := regexp.MustCompile(`^\S*(\.(md|markdown|txt|rst|diff|patch)|^\.{0,2}/\S*)$`).MatchString(strings.ToLower(content))
-	if info, statErr := os.Stat(filepath.Clean(content)); content == "-" || looksLikeFile || statErr == nil && !info.IsDir() {
+	// Neither a mistyped file name, nor one with more beside it, must be taken for a whole spec.
+	looksLikeFile := regexp.MustCompile(`(?i)^(-|\S*\.(md|markdown|txt|rst|diff|patch)|\.{0,2}/\S*)$`).MatchString
+	if len(args) > 1 && looksLikeFile(args[0]) {
+		return "", config.Errorf("%s cannot be given with further words or files; put it all in one file, or the whole text in quotes", args[0])
+	}
+	if info, statErr := os.Stat(filepath.Clean(content)); looksLikeFile(content) || statErr == nil && !info.IsDir() {
 		content, err = a.readText(content)
 	}
 	switch content = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)); {
