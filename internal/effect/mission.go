@@ -114,7 +114,7 @@ func (d *draft) missionTurn(m *state.Mission, reply duty.Reply, o TurnOutcome) {
 		return
 	}
 	m.Spec.Plans, m.Spec.Planned = append(m.Spec.Plans, reply.Summary), true
-	if d.addPipeline(m, reply); len(m.Stories) == before && len(reply.Changes) == 0 {
+	if d.addPipeline(m, reply); len(m.Stories) == before && (before == 0 || len(d.Edits) == 0) {
 		m.Spec.NoStory = reply.Verdict
 	}
 }

@@ -71,6 +71,8 @@ func MissionOf(ctx context.Context, p *project.Project, run int64) (Mission, err
 	for _, id := range m.Stories {
 		if story, ok := v.Board.Story(id); ok {
 			shown.Stories = append(shown.Stories, story)
+		} else {
+			shown.Reasons = append(shown.Reasons, fmt.Sprintf("%s was taken off the board.", id))
 		}
 	}
 	if m.Spec != nil {
@@ -92,7 +94,7 @@ func MissionOf(ctx context.Context, p *project.Project, run int64) (Mission, err
 }
 
 func (s *Mission) judge(v *state.View, m *state.Mission, lastTurns map[board.ID]ledger.Step) {
-	failed := false
+	failed, remarks := false, len(s.Reasons)
 	because := func(failure bool, format string, args ...any) {
 		s.Reasons, failed = append(s.Reasons, fmt.Sprintf(format, args...)), failed || failure
 	}
@@ -144,7 +146,7 @@ func (s *Mission) judge(v *state.View, m *state.Mission, lastTurns map[board.ID]
 			}
 		}
 	}
-	if len(s.Reasons) == 0 {
+	if len(s.Reasons) == remarks {
 		because(true, "A step could not be finished → aiteam logs")
 	}
 	if s.Outcome = Waiting; failed {

@@ -161,6 +161,9 @@ func TestRealFailures(t *testing.T) {
 			r.answer = func(openaitest.Request) openaitest.Response { panic(http.ErrAbortHandler) }
 		}, agent.Unreachable},
 		"broken server": {pass, func(r *realRig) { r.Request.MCP = map[string]agent.MCPServer{"db": {Command: "false"}} }, agent.Misconfigured},
+		"cost cap": {codextest.Shell("true"), func(r *realRig) {
+			r.Request.Tools, r.Request.MaxCost, r.Request.MaxRequests = builder, 0.0001, 0
+		}, agent.OverBudget},
 		"no quota":      {openaitest.Response{Status: 429, Code: "insufficient_quota"}, nil, agent.NoCredit},
 		"too long":      {openaitest.Response{Status: 400, Code: "context_length_exceeded"}, nil, agent.TooLong},
 		"unknown model": {openaitest.Response{Status: 400, Code: "model_not_found"}, nil, agent.Misconfigured},
