@@ -230,7 +230,7 @@ func startRuns(r *rig) {
 		{"/api/runs", ``, "run -- dev-team <>"},
 		{"/api/runs", `{"team": "--until-done", "model": "opus", "env": "test"}`, "run --model=opus --env=test -- --until-done <>"},
 		{"/api/runs", `{"workflow": "spec", "text": "config/.env", "steps": ["plan", "test"], "iterations": 2, "cd": true}`,
-			"spec --steps=plan,test --iterations=2 --cd=true -- - <config/.env>"},
+			"spec --steps=plan,test --iterations=2 --cd -- - <config/.env>"},
 		{"/api/runs", `{"workflow": "ask", "role": "pm", "text": "--help"}`, "ask -- pm - <--help>"},
 		{"/api/runs", `{"workflow": "qa", "team": "all"}`, "qa --team=all -- <>"},
 		{"/api/runs/1/resume", `{"effort": "low"}`, "run --effort=low -- minimal <>"},

@@ -23,7 +23,7 @@ const (
 	maxMarks    = 4000
 )
 
-// converter knows no HTML, so a tag is text like any other. That also keeps the tags of a prompt in view.
+// converter knows no HTML, so a tag is text like any other.
 var converter = sync.OnceValue(func() goldmark.Markdown {
 	blocks := slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool { return p.Value == parser.NewHTMLBlockParser() })
 	inlines := slices.DeleteFunc(parser.DefaultInlineParsers(), func(p util.PrioritizedValue) bool {

@@ -378,7 +378,8 @@ components:
         auto_clarify: {type: boolean, description: "For spec"}
         cd: {type: boolean, description: "For spec"}
         quick: {type: boolean, description: "For design"}
-        scope: {type: boolean, description: "For draft"}
+        to_board: {type: boolean, description: "For design"}
+        scope: {type: string, enum: [frontend, backend, both], description: "For draft"}
     Continuation:
       type: object
       allOf: [{$ref: "#/components/schemas/Models"}]

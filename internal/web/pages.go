@@ -19,7 +19,7 @@ import (
 const (
 	needsShown    = 5
 	landingsShown = 6
-	activityShown = 8
+	activityShown = 6
 )
 
 // need is something that waits for a person, with what its button needs.
@@ -97,7 +97,9 @@ type storyPage struct {
 	DiffError error
 	// Evidence has the latest tester's entry for each criterion.
 	Evidence map[int]string
-	Landed   bool
+	// Objections are the findings that sent it back before, and no longer do.
+	Objections []state.Finding
+	Landed     bool
 }
 
 func storyPageOf(c *call) (s storyPage, err error) {
@@ -108,6 +110,14 @@ func storyPageOf(c *call) (s storyPage, err error) {
 	s.Diff, s.DiffError, s.Landed = showDiff(diff), c.p.Hide(err), c.v.IsLanded(s.Story.Story)
 	s.Needs, s.Evidence = needsOf(c.v, s.Story.NeedsYou), map[int]string{}
 	s.History, err = historyOf(c)
+	for _, step := range s.History.Steps {
+		for _, finding := range step.Detail.Findings {
+			stands := s.Story.Setback != nil && slices.Contains(s.Story.Setback.Findings, finding)
+			if step.Verdict == string(state.Failed) && !stands {
+				s.Objections = append(s.Objections, finding)
+			}
+		}
+	}
 	for _, pass := range s.History.Passes {
 		for i, evidence := range pass.Evidence {
 			s.Evidence[i] = evidence

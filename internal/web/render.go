@@ -77,11 +77,12 @@ func parsePages(root string, now clock.Clock) *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"root":     func() string { return root },
 		"when":     func(t time.Time) template.HTML { return when(t, now.Now()) },
-		"markdown": markdown, "numbered": numbered, "reply": readReply,
+		"markdown": markdown, "numbered": numbered, "reply": readReply, "sections": sectionsOf,
 		"charts": chartsOf, "shares": sharesOf, "gauges": gaugesOf,
 		"words": inWords, "tone": toneOf, "took": took, "count": text.Count, "shorten": text.Shorten, "rounded": report.Rounded,
 		"spent": report.Spent, "cost": report.Price, "dollars": dollars, "lasting": report.Lasting,
 		"percent": func(part float64) string { return fmt.Sprintf("%.0f%%", 100*part) },
+		"next":    func(n int) int { return n + 1 },
 		"whole":   func(n float64) int64 { return int64(n) },
 		"join":    strings.Join, "escape": url.PathEscape,
 		"list":       func(items ...any) []any { return items },

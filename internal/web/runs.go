@@ -34,11 +34,12 @@ type order struct {
 	models
 
 	Steps       []string `json:"steps"`
-	Iterations  int      `json:"iterations"`
+	Iterations  *int     `json:"iterations"`
 	AutoClarify bool     `json:"auto_clarify"`
 	CD          bool     `json:"cd"`
 	Quick       bool     `json:"quick"`
-	Scope       bool     `json:"scope"`
+	ToBoard     bool     `json:"to_board"`
+	Scope       string   `json:"scope"`
 }
 
 func startRun(c *call, in order) (done, error) {
@@ -61,13 +62,14 @@ func startRun(c *call, in order) (done, error) {
 		return done{}, config.Errorf("the text is empty; say what you want")
 	}
 	cmd.flag("team", in.Team)
+	cmd.flag("scope", in.Scope)
 	cmd.flag("steps", strings.Join(in.Steps, ","))
-	if in.Iterations != 0 {
-		cmd.flag("iterations", strconv.Itoa(in.Iterations))
+	if in.Iterations != nil {
+		cmd.flag("iterations", strconv.Itoa(*in.Iterations))
 	}
-	for name, on := range map[string]bool{"auto-clarify": in.AutoClarify, "cd": in.CD, "quick": in.Quick, "scope": in.Scope} {
+	for name, on := range map[string]bool{"auto-clarify": in.AutoClarify, "cd": in.CD, "quick": in.Quick, "to-board": in.ToBoard} {
 		if on {
-			cmd.flag(name, "true")
+			cmd.words = append(cmd.words, "--"+name)
 		}
 	}
 	return c.start(cmd)
@@ -90,7 +92,12 @@ func stopRun(c *call, _ nothing) (done, error) {
 
 // CanResume reports whether the run's command can take it up again.
 func (r runView) CanResume() bool {
-	return r.State != report.Running && (r.Workflow == "" || r.Workflow == "spec" || r.Workflow == "qa")
+	return r.State != report.Running && worksTheBoard(r.Workflow)
+}
+
+// worksTheBoard tells the runs that take turns in a home from those that go on beside them.
+func worksTheBoard(workflow string) bool {
+	return workflow == "" || workflow == "spec" || workflow == "qa"
 }
 
 // CanContinue reports whether the run's command can go on from it with further wishes.

@@ -84,7 +84,7 @@ func (c *call) start(cmd command) (done, error) {
 	if err != nil {
 		return done{}, err
 	}
-	queued := cmd.workflow == "" && c.p.Home.Running()
+	queued := worksTheBoard(cmd.workflow) && c.p.Home.Running()
 	log, ended, err := c.spawn(cmd)
 	if err != nil {
 		return done{}, err
