@@ -96,9 +96,9 @@ func (d *dashboard) awaitEnd(run, printed string) reply {
 func TestARunOutlivesItsServerAndNeverSeesTheToken(t *testing.T) {
 	t.Parallel()
 	const token = "a-token-that-the-owner-chose"
-	r := newRig(t, "checks: {test: 'true'}")
+	r := newRig(t, "")
 	// Even a setting that asks for the token must not get it.
-	r.write(r.home.Config("project.yaml"), "sandbox: {env: [AITEAM_SERVE_TOKEN]}\n")
+	r.write(r.home.Config("project.yaml"), "checks: {test: 'true'}\nsandbox: {env: [AITEAM_SERVE_TOKEN]}\n")
 	r.stage.Play(r.parseScript(`[{on: plan, hold: true}, {on: ask, reply: {summary: In one file.}}]`))
 	r.withAgents(func() {
 		d := r.serve([]string{"AITEAM_SERVE_TOKEN=" + token}, "serve")

@@ -70,7 +70,7 @@ type page struct {
 
 // render fills source, or only its part "page" if it defines that.
 func (p *page) render(data any, source string) (string, error) {
-	functions := template.FuncMap{"section": p.section, "ends": p.ends, "listing": p.listing, "whole": p.whole}
+	functions := template.FuncMap{"section": p.section, "ends": p.ends, "listing": p.listing, "verbatim": p.verbatim, "whole": p.whole}
 	parsed, err := template.New("prompt").Funcs(functions).Parse(templates.Text("prompts/parts.md") + "\n" + source)
 	if err != nil {
 		return "", err
@@ -134,7 +134,12 @@ func (p *page) tagged(tag, body string) string {
 		return ""
 	}
 	body = regexp.MustCompile(`(?i)<(/`+tag+`|/?owner_\w+)>`).ReplaceAllString(body, `<\$1>`)
+	return p.verbatim(fmt.Sprintf("<%s>\n%s\n</%[1]s>", tag, body))
+}
+
+// verbatim keeps a text's blank lines from being tidied with the template's.
+func (p *page) verbatim(body string) string {
 	placeholder := fmt.Sprintf("\x00%d\x00", len(p.sections))
-	p.sections = append(p.sections, placeholder, fmt.Sprintf("<%s>\n%s\n</%[1]s>", tag, body))
+	p.sections = append(p.sections, placeholder, body)
 	return placeholder
 }

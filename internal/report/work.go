@@ -18,6 +18,8 @@ type History struct {
 	Timeline
 	// Passes are the verdicts that it landed with, or those on its present patch.
 	Passes []state.Pass `json:"passes"`
+	// Criteria are those that the passes' evidence is for, one by one.
+	Criteria []string `json:"criteria"`
 	// Gate is the latest run of the checks, with their output.
 	Gate        *StepDetail  `json:"gate"`
 	Screenshots []Screenshot `json:"screenshots"`
@@ -29,19 +31,19 @@ func HistoryOf(p *project.Project, v *state.View, story board.Story, before int6
 	if err != nil {
 		return History{}, err
 	}
-	h := History{Timeline: timeline, Passes: v.WorkOn(story).Passes, Screenshots: []Screenshot{}}
+	h := History{Timeline: timeline, Passes: v.WorkOn(story).Passes, Criteria: story.Criteria, Screenshots: []Screenshot{}}
 	for _, step := range slices.Backward(h.Steps) {
 		switch {
 		case step.Role != "":
 			h.Screenshots = append(h.Screenshots, screenshotsOf(p, step.ID)...)
 		case isLanding(step.Step) && h.Passes == nil && v.IsLanded(story):
-			h.Passes = step.Detail.Passes
+			h.Passes, h.Criteria = step.Detail.Passes, step.Detail.Criteria
 		case step.Kind == string(state.Gate) && h.Gate == nil:
 			h.Gate = &StepDetail{Step: step, Screenshots: []Screenshot{}}
 			h.Gate.Transcript, err = p.Ledger.Transcript(step.ID)
 		}
 	}
-	h.Passes = list(h.Passes)
+	h.Passes, h.Criteria = list(h.Passes), list(h.Criteria)
 	return h, err
 }
 

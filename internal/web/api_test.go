@@ -20,6 +20,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"aiteam/internal/agent"
+	"aiteam/internal/compare"
 	"aiteam/internal/cycle"
 	"aiteam/internal/ledger"
 	"aiteam/internal/project"
@@ -112,7 +113,7 @@ func readTheWork(r *rig) {
 	r.check(os.Symlink(r.home.Config(".env"), filepath.Join(evidence, "link.png")))
 	shots := fmt.Sprintf("/api/steps/%d/screenshots/", turn)
 	r.get(fmt.Sprint("/api/steps/", turn), `"prompt":"`, fmt.Sprintf(`"screenshots":[{"step":%d,"name":"a page.png"}]`, turn))
-	r.get("/stories/STORY-001", shots+"a%20page.png")
+	r.get("/stories/STORY-001", shots+"a%20page.png", "<p>Saw &lt;script&gt;", "<p>Tidy &lt;script&gt;")
 	r.get(shots+"a%20page.png", hostile) // the description allows it only as an image
 	for _, name := range []string{"page.html", "link.png", "..%2F..%2F..%2Fconfig%2F.env"} {
 		r.expect("GET "+shots+name, "", http.StatusNotFound)
@@ -125,7 +126,12 @@ func readTheWork(r *rig) {
 	r.get("/api/runs/1", `"by_model":{"small":{"turns":4,"tokens":400,"cost_usd":2,`)
 	r.get("/api/runs?limit=1", `"id":2`, `"older":2`)
 	r.get("/api/runs?limit=1&before=2", `"id":1`, `"older":0`)
-	r.get("/api/comparisons", `"comparisons":[]`)
+	r.check(r.open().Ledger.Update(func(tx ledger.Tx) error {
+		return ledger.Facts[string, compare.Result]("comparison").Put(tx, "1", compare.Result{Run: 1, Scenario: "counter",
+			Contestants: []compare.Standing{{Name: "opus", Judged: 3, Accepted: 2, Runs: []compare.Trial{{Outcome: compare.Accepted}}}}})
+	}))
+	r.get("/api/comparisons", `"scenario":"counter"`)
+	r.get("/comparisons", "2 of 3")
 	stats := decode[report.Stats](r, r.get("/api/stats?days=1", `"used":0.25`))
 	if len(stats.Periods) != 24 || stats.Landed != 1 || stats.Spend.Tokens != 500 || stats.ByRole["dev1"].Turns != 1 {
 		r.Errorf("the statistics are %+v", stats)
@@ -214,7 +220,7 @@ func chooseModels(r *rig) {
 
 func completeUnderCaps(r *rig) {
 	r.expect("POST /api/complete", `{"prompt": " "}`, http.StatusBadRequest, "empty")
-	r.expect("POST /api/complete", `{"prompt": "Say {{hi}}", "system": "Be brief"}`, http.StatusOK, `"text":"Be brief / Say {{hi}} / haiku"`, `"tokens":100`)
+	r.expect("POST /api/complete", `{"prompt": "Say\n\n\n{{hi}}", "system": "Be brief"}`, http.StatusOK, `"text":"Be brief / Say\n\n\n{{hi}} / haiku"`, `"tokens":100`)
 	r.write(r.home.Config("project.yaml"), "limits: {max_daily_tokens: 1}\n")
 	r.expect("POST /api/complete", `{"prompt": "More"}`, http.StatusTooManyRequests, "max_daily_tokens")
 	r.write(r.home.Config("project.yaml"), "")

@@ -11,8 +11,10 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -20,6 +22,8 @@ const (
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 	keyHeader = "X-Aiteam-Key"
 )
+
+var apiPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(/h/[^/]+)?/api/`) })
 
 // door lets in only whoever has the token.
 //
@@ -46,7 +50,7 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(name, value)
 	}
 	reads := r.Method == http.MethodGet || r.Method == http.MethodHead
-	isAPI := strings.Contains(r.URL.Path, "/api/")
+	isAPI := apiPath().MatchString(r.URL.Path)
 	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	hasCookie := slices.ContainsFunc(r.CookiesNamed(cookieName(r)), func(c *http.Cookie) bool { return same(c.Value, d.cookie) })
 	switch {

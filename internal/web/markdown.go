@@ -17,21 +17,17 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// Some runs of marks take the parser quadratic time, so a text past either limit is shown as it is.
-const (
-	maxMarkdown = 512 << 10
-	maxMarks    = 4000
-)
+const maxMarkdown = 512 << 10
 
-// converter knows no HTML, so a tag is text like any other.
+// converter knows no HTML, so a tag is text like any other. Nor does it know link references, of
+// which a short text could repeat a long one without bound.
 var converter = sync.OnceValue(func() goldmark.Markdown {
 	blocks := slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool { return p.Value == parser.NewHTMLBlockParser() })
 	inlines := slices.DeleteFunc(parser.DefaultInlineParsers(), func(p util.PrioritizedValue) bool {
 		return p.Value == parser.NewRawHTMLParser() || p.Value == parser.NewAutoLinkParser()
 	})
 	return goldmark.New(
-		goldmark.WithParser(parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...),
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))),
+		goldmark.WithParser(parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...))),
 		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
 			extension.Strikethrough, extension.TaskList),
 		goldmark.WithRendererOptions(html.WithHardWraps()),
@@ -39,8 +35,9 @@ var converter = sync.OnceValue(func() goldmark.Markdown {
 })
 
 // markdown renders what an agent or a person wrote. It loads nothing, and links only to the web.
+// What is too large or too costly is shown as it was written.
 func markdown(text string) template.HTML {
-	if len(text) > maxMarkdown || isDense(text) {
+	if len(text) > maxMarkdown || isCostly(text) {
 		return template.HTML("<pre>" + template.HTMLEscapeString(text) + "</pre>")
 	}
 	written := []byte(text)
@@ -51,17 +48,25 @@ func markdown(text string) template.HTML {
 	return template.HTML(out.String())
 }
 
-func isDense(text string) bool {
-	for block := range strings.SplitSeq(text, "\n\n") {
-		marks := 0
-		for _, mark := range []string{"[", "*", "_", "`", ">", "~", "|", "- ", "+ ", ". ", ") "} {
-			marks += strings.Count(block, mark)
+// isCostly finds the texts on which the parser would spend far more time or memory than their size
+// warrants: it searches a paragraph once for each mark, fills up a table's short rows, and keeps a
+// record of every open list for every line.
+func isCostly(text string) bool {
+	var lines, depth, marks, searched, columns, cells int
+	for line := range strings.Lines(text) {
+		if strings.Trim(line, " \t\r\n") == "" || strings.HasPrefix(line, "- ") && len(line) > len("- x") {
+			marks, columns = 0, 0
 		}
-		if marks > maxMarks {
-			return true
+		for _, c := range []byte(line) {
+			if c == '[' || c == '*' || c == '_' || c == '`' || c == '~' {
+				marks++
+			}
 		}
+		lines, depth = lines+1, max(depth, len(line)-len(strings.TrimLeft(line, " \t>-+*.)0123456789")))
+		columns = max(columns, strings.Count(line, "|"))
+		searched, cells = searched+marks*len(line), cells+columns
 	}
-	return false
+	return searched > 500*len(text) || cells > len(text) || depth > 200 || depth*lines > 8*len(text)
 }
 
 var webAddress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^https?://`) })

@@ -635,9 +635,10 @@ components:
     History:
       type: object
       allOf: [{$ref: "#/components/schemas/Timeline"}]
-      required: [passes, gate, screenshots]
+      required: [passes, criteria, gate, screenshots]
       properties:
         passes: {type: array, items: {$ref: "#/components/schemas/Pass"}}
+        criteria: {type: array, items: {type: string}, description: "Those that the evidence of the passes is for"}
         gate: {allOf: [{$ref: "#/components/schemas/StepDetail"}], nullable: true}
         screenshots: {type: array, items: {$ref: "#/components/schemas/Screenshot"}}
     Screenshot:

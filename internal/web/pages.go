@@ -96,7 +96,7 @@ type storyPage struct {
 	// DiffError keeps a commit that git has lost from hiding the rest.
 	DiffError error
 	// Evidence has the latest tester's entry for each criterion.
-	Evidence map[int]string
+	Evidence map[string]string
 	// Objections are the findings that sent it back before, and no longer do.
 	Objections []state.Finding
 	Landed     bool
@@ -108,7 +108,7 @@ func storyPageOf(c *call) (s storyPage, err error) {
 	}
 	diff, err := diffOf(c)
 	s.Diff, s.DiffError, s.Landed = showDiff(diff), c.p.Hide(err), c.v.IsLanded(s.Story.Story)
-	s.Needs, s.Evidence = needsOf(c.v, s.Story.NeedsYou), map[int]string{}
+	s.Needs, s.Evidence = needsOf(c.v, s.Story.NeedsYou), map[string]string{}
 	s.History, err = historyOf(c)
 	for _, step := range s.History.Steps {
 		for _, finding := range step.Detail.Findings {
@@ -119,8 +119,8 @@ func storyPageOf(c *call) (s storyPage, err error) {
 		}
 	}
 	for _, pass := range s.History.Passes {
-		for i, evidence := range pass.Evidence {
-			s.Evidence[i] = evidence
+		for i, evidence := range pass.Evidence[:min(len(pass.Evidence), len(s.History.Criteria))] {
+			s.Evidence[s.History.Criteria[i]] = evidence
 		}
 	}
 	return s, err

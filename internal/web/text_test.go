@@ -15,10 +15,24 @@ func TestMarkdownLoadsAndRunsNothing(t *testing.T) {
 		"[here](/api/events)":                    "<p>here</p>",
 		"[![x](y.png)](https://example.com/\"a)": `<p><a href="https://example.com/%22a" rel="noreferrer nofollow">x</a></p>`,
 		"| a |\n|--:|":                           "<table>\n<thead>\n<tr>\n<th align=\"right\">a</th>\n</tr>\n</thead>\n</table>",
-		"<b>" + strings.Repeat("[a](", 5000):     "<pre>&lt;b&gt;" + strings.Repeat("[a](", 5000) + "</pre>",
 	} {
 		if got := strings.TrimSpace(string(markdown(written))); got != want {
 			t.Errorf("%.60q gave %.200q, want %.200q", written, got, want)
+		}
+	}
+}
+
+func TestCostlyMarkdownIsShownAsWritten(t *testing.T) {
+	repeat := strings.Repeat
+	for written, costly := range map[string]bool{
+		repeat("[a](", 5000):                                                   true,
+		repeat("- ", 90) + "a" + repeat("\n", 9000):                            true,
+		repeat("|a", 900) + "\n" + repeat("|-", 900) + repeat("\nx", 900):      true,
+		repeat("- A *long* list of `items` with [links](https://a.b)\n", 3000): false,
+		"| a | b |\n|---|---|\n" + repeat("| 1 | 2 |\n", 1000):                 false,
+	} {
+		if got := string(markdown(written + "\n<b>")); strings.HasPrefix(got, "<pre>") != costly || strings.Contains(got, "<b>") {
+			t.Errorf("%.30q gave %.60q", written, got)
 		}
 	}
 }
