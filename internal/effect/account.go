@@ -41,6 +41,7 @@ func (d *draft) accountFailed(result agent.Result) bool {
 	}
 	switch failure.Class {
 	case agent.Interrupted:
+		detail = "It was cut off."
 	case agent.UsageLimit:
 		d.pause(state.UsageLimit, "The subscription's usage limit is reached", failure.ResetsAt)
 	case agent.NoLogin:

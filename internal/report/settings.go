@@ -47,9 +47,9 @@ type Settings struct {
 	Tiers     map[string]config.Pick      `json:"tiers"`
 }
 
-// Limits are the main ones, under their keys in project.yaml.
+// Limits are the main ones of project.yaml.
 type Limits struct {
-	CycleTime   string  `json:"max_cycle_time"`
+	CycleTime   float64 `json:"max_cycle_seconds"`
 	CycleTurns  int     `json:"max_cycle_turns"`
 	Attempts    int     `json:"max_attempts"`
 	Parallel    int     `json:"parallel"`
@@ -74,7 +74,7 @@ func SettingsOf(p *project.Project, v *state.View) Settings {
 	c, l := p.Config, p.Config.Limits
 	s := Settings{Project: Name(p, v), Home: string(p.Home), Questions: c.Questions, Land: c.Land, Sandbox: !c.Sandbox.Off, Forge: c.Forge.Kind,
 		Checks: checksOf(p, v.Checks()), Default: c.Default.Pick(), Duties: map[config.Duty]config.Pick{}, Tiers: map[string]config.Pick{},
-		Limits: Limits{time.Duration(l.CycleTime).String(), l.CycleTurns, l.Attempts, l.Parallel,
+		Limits: Limits{time.Duration(l.CycleTime).Seconds(), l.CycleTurns, l.Attempts, l.Parallel,
 			l.DailyTurns, l.DailyTokens, l.DailyCost, l.TurnCost, float64(l.FiveHourUse), float64(l.WeeklyUse)}}
 	for _, id := range slices.Sorted(maps.Keys(c.Roles)) {
 		role := c.Roles[id]

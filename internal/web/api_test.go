@@ -253,6 +253,7 @@ func startRuns(r *rig) {
 	}
 	r.expect("POST /api/runs", `{"backend": "command:touch ran"}`, http.StatusBadRequest, "unknown backend")
 	r.expect("POST /api/runs", `{"workflow": "cron"}`, http.StatusBadRequest, "unknown workflow")
+	r.expect("POST /api/runs", `{"workflow": "spec", "text": "x", "steps": []}`, http.StatusBadRequest, "no step")
 	r.expect("POST /api/runs/3/resume", ``, http.StatusConflict)
 	r.write(r.Program, "#!/bin/sh\necho 'aiteam: no such team as a-secret-of-this-home' >&2\nexit 2\n")
 	r.expect("POST /api/runs", ``, http.StatusBadRequest, `"no such team as [masked]"`)

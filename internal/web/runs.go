@@ -61,6 +61,9 @@ func startRun(c *call, in order) (done, error) {
 	if strings.TrimSpace(in.Text) == "" && cmd.workflow != "" && cmd.workflow != "qa" {
 		return done{}, config.Errorf("the text is empty; say what you want")
 	}
+	if in.Steps != nil && len(in.Steps) == 0 {
+		return done{}, config.Errorf("no step is chosen; choose some, or leave `steps` out for all")
+	}
 	cmd.flag("team", in.Team)
 	cmd.flag("scope", in.Scope)
 	cmd.flag("steps", strings.Join(in.Steps, ","))

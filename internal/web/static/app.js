@@ -125,7 +125,7 @@ function bodyOf(form, submitter) {
     const { name, value, type } = field;
     const changed = field.options ? !field.selectedOptions[0].defaultSelected : value !== field.defaultValue;
     if (type === "checkbox") {
-      if (field.checked) body[name] = "list" in field.dataset ? [...(body[name] ?? []), value] : true;
+      body[name] = "list" in field.dataset ? (body[name] ?? []).concat(field.checked ? value : []) : field.checked;
     } else if (form.dataset.method === "PATCH" ? !changed : value === "") {
       continue;
     } else if (field.dataset.list) {
