@@ -73,7 +73,8 @@ ALTER TABLE runs ADD COLUMN workflow TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN title TEXT NOT NULL DEFAULT '';
 CREATE INDEX runs_open ON runs (id) WHERE ended = 0;
 `, `
-CREATE INDEX turns_by_time ON steps (started, role, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost, billed) WHERE role != '';
+CREATE INDEX turns_by_role ON steps (role, model, started, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost, billed) WHERE role != '';
+CREATE INDEX turns_by_time ON steps (started, role, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost, billed) WHERE role != '';
 CREATE INDEX routines_by_kind ON steps (kind, started, verdict) WHERE role = '';
 `}
 

@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-// The queries over turns name only the columns of the index turns_by_time, and so read no step's text.
+// The queries over turns name only the columns of the indexes turns_by_time and turns_by_role, and so read no step's text.
 
 func spendColumns() string {
-	estimated := fmt.Sprintf("(cost = 0) * (input_tokens * %v + output_tokens * %v + cache_read_tokens * %v + cache_write_tokens * %v) / 1e6",
+	estimated := fmt.Sprintf("(input_tokens * %v + output_tokens * %v + cache_read_tokens * %v + cache_write_tokens * %v) / 1e6",
 		inputPrice, outputPrice, cacheReadPrice, cacheWritePrice)
 	return "count(*), coalesce(sum(input_tokens + output_tokens + cache_write_tokens), 0), total(cost), total(cost * billed), " +
-		"total(" + estimated + "), total(billed * " + estimated + ")"
+		"total(" + estimated + ") FILTER (WHERE cost = 0), total(" + estimated + ") FILTER (WHERE cost = 0 AND billed)"
 }
 
 func (s *Spend) columns() []any {
@@ -41,17 +41,31 @@ type Share struct {
 	Spend
 }
 
-// SharesSince divides the turns that started at or after the given time.
-func (l *Ledger) SharesSince(since time.Time) ([]Share, error) {
-	return l.shares("started >= ?", since.UnixMilli())
+// SharesSince divides the turns that started at or after the given time. It steps from one pair of
+// role and model to the next, because GROUP BY would sort every turn.
+func (l *Ledger) SharesSince(since time.Time) (shares []Share, err error) {
+	const pairs = "SELECT role, model FROM steps WHERE role != '' AND "
+	for share := (Share{}); ; {
+		share, err = first(query(l.db, func(s *Share) []any { return []any{&s.Role, &s.Model} },
+			pairs+"role = ?1 AND model > ?2 UNION ALL "+pairs+"role > ?1 ORDER BY role, model LIMIT 1", share.Role, share.Model))
+		if err != nil || share.Role == "" {
+			return shares, err
+		}
+		share.Spend, err = first(query(l.db, (*Spend).columns, "SELECT "+spendColumns()+
+			" FROM steps WHERE role != '' AND role = ? AND model = ? AND started >= ?", share.Role, share.Model, since.UnixMilli()))
+		if err != nil {
+			return nil, err
+		}
+		if share.Turns > 0 {
+			shares = append(shares, share)
+		}
+	}
 }
 
 // SharesOfRun divides a run's turns.
-func (l *Ledger) SharesOfRun(run int64) ([]Share, error) { return l.shares("run = ?", run) }
-
-func (l *Ledger) shares(condition string, value int64) ([]Share, error) {
+func (l *Ledger) SharesOfRun(run int64) ([]Share, error) {
 	return query(l.db, func(s *Share) []any { return append([]any{&s.Role, &s.Model}, s.columns()...) },
-		"SELECT role, model, "+spendColumns()+" FROM steps WHERE "+condition+" AND role != '' GROUP BY role, model", value)
+		"SELECT role, model, "+spendColumns()+" FROM steps INDEXED BY steps_by_run WHERE run = ? AND role != '' GROUP BY role, model", run)
 }
 
 // CountBetween counts the steps of a kind, other than turns, that had a verdict and started at or after from, and before to.
