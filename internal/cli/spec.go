@@ -51,11 +51,12 @@ gets a page with the spec, the decisions and the plan. The exit code is 1 if a s
 	choose := specFlags(cmd.Flags())
 	cmd.RunE = a.inHome(func(ctx context.Context, p *project.Project, args []string) (err error) {
 		var words string
-		if (o.resume == "") == (len(args) == 0) {
+		switch {
+		case (o.resume == "") == (len(args) == 0):
 			return config.Errorf("give a spec, or --resume RUN without one, or --continue RUN with a further instruction")
-		} else if len(args) > 1 && cmd.Flags().Changed("auto-clarify") && (isNumber(args[0]) || isNumber(args[len(args)-1])) {
+		case len(args) > 1 && cmd.Flags().Changed("auto-clarify") && (isNumber(args[0]) || isNumber(args[len(args)-1])):
 			return config.Errorf("write a number of rounds as in --auto-clarify=2; if it is part of the spec, put all of that in quotes")
-		} else if len(args) > 0 {
+		case len(args) > 0:
 			words, err = a.textOrFile(args)
 		}
 		if err = cmp.Or(err, choose(&state.SpecOptions{})); err != nil {
