@@ -43,11 +43,11 @@ func TestTheLinterHoldsThePackageTableOfTheDesign(t *testing.T) {
 		if i == len(rows)-1 {
 			name, floor = "no-row", nil
 		}
-		var denied string
+		var denied []string
 		for _, deny := range rules[name].Deny {
-			denied += deny.Pkg + " "
+			denied = append(denied, deny.Pkg)
 		}
-		got := [][]string{names(`aiteam/internal/(\w+)`, denied), names(`[{,](\w+)`, strings.Join(rules[name].Files, " "))}
+		got := [][]string{names(`aiteam/internal/(\w+)`, strings.Join(denied, " ")), names(`[{,](\w+)`, strings.Join(rules[name].Files, " "))}
 		if diff := cmp.Diff([][]string{floor, downToHere}, got); diff != "" {
 			t.Errorf("what the rule %s denies, and whom it spares (-table +linter):\n%s", name, diff)
 		}

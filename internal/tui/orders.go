@@ -37,7 +37,7 @@ func (m *model) orders() (orders []order) {
 	_, isPaused := dispatch.Paused(v)
 	resumes := isPaused || selected.need.Action == state.ToResume
 	run, isRunning := m.runOf(selected)
-	answers := isAsked && selected.need.Action != state.ToApprove
+	answers := isAsked && (selected.need.Action == state.ToAnswer || !needs(state.ToApprove))
 
 	offer(answers, "answer", func() { m.answer(question) }, "a")
 	offer(!answers && needs(state.ToApprove), "approve", func() { m.approve(story) }, "a")
@@ -56,14 +56,17 @@ func (m *model) orders() (orders []order) {
 	return orders
 }
 
-// questionOf returns the open question that a row is, or else one that its story raised.
-func (m *model) questionOf(r row) (found state.Question, ok bool) {
-	for _, q := range dispatch.OpenQuestions(m.picture.view) {
-		if r.need.Key == q.ID || !ok && r.need.Action != state.ToAnswer && r.story != "" && r.story == q.Story {
-			found, ok = q, true
-		}
+// questionOf returns the open question that a row is, or else one that its story raised, or else the oldest.
+func (m *model) questionOf(r row) (state.Question, bool) {
+	open := dispatch.OpenQuestions(m.picture.view)
+	if len(open) == 0 {
+		return state.Question{}, false
 	}
-	return found, ok
+	i := slices.IndexFunc(open, func(q state.Question) bool { return q.ID == r.need.Key })
+	if i < 0 {
+		i = slices.IndexFunc(open, func(q state.Question) bool { return q.Story == r.story })
+	}
+	return open[max(i, 0)], true
 }
 
 // runOf returns the live run that a row belongs to, or else the only one.

@@ -46,8 +46,9 @@ func TestAMessageGoesToTheChosenRoleAndAPasteGivesNoOrders(t *testing.T) {
 func TestAnAnswerStartsAsTheRecommendation(t *testing.T) {
 	s := newScreen(t, "", twoStories)
 	s.remember(state.Memory{Questions: []state.Question{asked(s, "Q1", "Which database?", "SQLite"), asked(s, "Q2", "Which port?", "8080")}})
-	s.focus = &s.needs
-	s.keys("a")
+	s.keys("tab", "down", "a")
+	s.shows("Answer Q2")
+	s.keys("esc", "tab", "a") // away from any question, it is the oldest
 	s.shows("Answer Q1, from po", "\nWhich database", "> SQLite")
 	s.keys("enter", "a", "ctrl+u", "443", "enter")
 	s.hasMail("po", "Answer to Q1: Go with your recommendation: SQLite", "Answer to Q2: 443")
