@@ -33,30 +33,39 @@ type TurnOutcome struct {
 // OfTurn returns what follows from an agent's turn.
 func OfTurn(v *state.View, step state.Step, o TurnOutcome) state.Effects {
 	return of(v, step, func(d *draft) {
-		changed := d.adopt(o.Patch)
+		refused := step.Duty == config.Build && len(o.Patch.Violations) > 0
+		changed := d.adopt(o.Patch) || refused
 		if d.Record.Detail.Screenshots = o.Screenshots; step.Duty == config.Build {
 			d.work.Page = o.Page
 		}
-		if d.accountFailed(o.Result) {
-			if changed {
-				d.work.Retry = "It was interrupted."
-			}
-			return
+		d.answered(o, changed)
+		// A builder that is not sent back for them must still hear what the guards kept out.
+		if refused && d.Record.Cause != "guard" {
+			d.work.Retry = strings.TrimSpace(d.work.Retry + "\nThis could not be committed:\n" + refusal(o.Patch.Violations, nil).Detail)
 		}
-		if failure := o.Result.Failure; failure != nil {
-			d.unusable(string(failure.Class), Explain(failure))
-			return
-		}
-		reply, err := duty.Parse(v, step, o.Result.Reply)
-		if err == nil {
-			err = d.checkWaivers(reply)
-		}
-		if err != nil {
-			d.unusable("malformed", "Malformed reply: "+err.Error()+".")
-			return
-		}
-		d.replied(reply, o)
 	})
+}
+
+func (d *draft) answered(o TurnOutcome, changed bool) {
+	if d.accountFailed(o.Result) {
+		if changed {
+			d.work.Retry = "It was interrupted."
+		}
+		return
+	}
+	if failure := o.Result.Failure; failure != nil {
+		d.unusable(string(failure.Class), Explain(failure))
+		return
+	}
+	reply, err := duty.Parse(d.v, d.step, o.Result.Reply)
+	if err == nil {
+		err = d.checkWaivers(reply)
+	}
+	if err != nil {
+		d.unusable("malformed", "Malformed reply: "+err.Error()+".")
+		return
+	}
+	d.replied(reply, o)
 }
 
 // adopt takes over the commit that a turn made, and reports whether the patch is another now.

@@ -71,6 +71,23 @@ func random(seed string, n int) string {
 	return hex.EncodeToString(sum[:])[:n]
 }
 
+func TestBlankTakesOutOnlyNewSecretsAndIsRefused(t *testing.T) {
+	scanner, err := secret.New(nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	guard := Guard{Secrets: scanner, MaxFileSize: 1000}
+	old := `sample = "ghp_` + random("old", 36) + "\"\r\nlog(\"[masked]\")\r\n"
+	blanked := guard.Blank(old, old+`key = "ghp_`+random("new", 36)+"\"\r\n")
+	if want := old + `key = "` + blank + "\"\r\n"; blanked != want {
+		t.Errorf("got %q, want %q", blanked, want)
+	}
+	found := guard.Violations(patch(tree{"a.py": old}, tree{"a.py": blanked}))
+	if len(found) != 1 || found[0].Line != 3 || !found[0].IsUnfinished() {
+		t.Errorf("the guards say %v", found)
+	}
+}
+
 func TestViolations(t *testing.T) {
 	own, token, named := "own-"+random("own", 12), `t = "ghp_`+random("token", 36)+`"`, `api_key = "`+random("key", 32)+`"`
 	scanner, err := secret.New([]string{own}, []string{`\bSSN-\d+`})

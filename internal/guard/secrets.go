@@ -27,11 +27,7 @@ func (g Guard) secrets(p Patch, c repo.Change, data []byte, allowed bool) []Viol
 		return violations
 	}
 	before, _ := p.Before.bytes(oldPath(c))
-	known := map[string]bool{}
-	for line := range strings.Lines(searchable(before)) {
-		known[strings.TrimSpace(line)] = true
-	}
-	lines := strings.Split(content, "\n")
+	known, lines := linesOf(searchable(before)), strings.Split(content, "\n")
 	for _, f := range findings {
 		if line := strings.TrimSpace(lines[f.Line-1]); !known[line] {
 			known[line] = true
@@ -39,6 +35,14 @@ func (g Guard) secrets(p Patch, c repo.Change, data []byte, allowed bool) []Viol
 		}
 	}
 	return violations
+}
+
+func linesOf(content string) map[string]bool {
+	lines := map[string]bool{}
+	for line := range strings.Lines(content) {
+		lines[strings.TrimSpace(line)] = true
+	}
+	return lines
 }
 
 // searchable decodes a file that is saved as UTF-16, and leaves the bytes of any other as they are.

@@ -82,7 +82,7 @@ func (g Guard) inFile(p Patch, c repo.Change, allowed bool) []Violation {
 	secrets := g.secrets(p, c, data, allowed)
 	switch {
 	case allowed:
-		return secrets
+		return append(secrets, blanks(c)...)
 	case c.Symlink && leavesTree(c.Path, string(data)):
 		return whole("is a symlink that leads out of the repository's files; remove it, or link to one of them by a direct relative path")
 	case c.Kind == repo.Added && !fixtureFolder().MatchString(c.Path) && isBuilt(c, data):
@@ -90,7 +90,7 @@ func (g Guard) inFile(p Patch, c repo.Change, allowed bool) []Violation {
 	case c.Kind == repo.Added && !IsTest(c.Path) && oneOf(extension(c.Path), "p12 pfx"):
 		return whole("is a store of private keys; remove it, and add it to .gitignore")
 	}
-	return slices.Concat(secrets, envValues(c, secrets), conflictMarkers(c))
+	return slices.Concat(secrets, envValues(c, secrets), conflictMarkers(c), blanks(c))
 }
 
 // content returns a changed file's bytes, or a symlink's target, which a Reader would follow.
@@ -157,8 +157,8 @@ func isBuilt(c repo.Change, data []byte) bool {
 
 const conflictAdvice = "a merge conflict marker; resolve each conflict in this file and remove its markers (indent one that is meant as text)"
 
-// IsConflict reports whether the violation is only a conflict that is not resolved yet.
-func (v Violation) IsConflict() bool { return v.Text == conflictAdvice }
+// IsUnfinished reports whether the violation is only work left to do, a conflict or a blank, which anyone may see.
+func (v Violation) IsUnfinished() bool { return v.Text == conflictAdvice || v.Text == blankAdvice }
 
 var conflictMarker = pattern(`^(?:<{7}|>{7}|\|{7})(?: \S.*)?$`)
 

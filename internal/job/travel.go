@@ -63,9 +63,9 @@ func (r *Runner) Pack(ctx context.Context, site Site) (Parcel, error) {
 	return Parcel{head, site.Main, files}, err
 }
 
-// unfit returns the violations that must not reach a remote, which are all but conflict markers.
+// unfit returns the violations that must not reach a remote, which are all but conflict markers and blanks.
 func (r *Runner) unfit(change guard.Patch) []guard.Violation {
-	return slices.DeleteFunc(r.Guard.Violations(change), guard.Violation.IsConflict)
+	return slices.DeleteFunc(r.Guard.Violations(change), guard.Violation.IsUnfinished)
 }
 
 // Unpack returns a site of the given name that holds a parcel's code.
@@ -122,7 +122,7 @@ func (r *Runner) Repack(ctx context.Context, site Site, p Parcel, mend bool) (re
 	found := objections()
 	left := found
 	if mend && len(left) > 0 && err == nil {
-		tree, err = worktree.Rewrite(ctx, tree, r.masked(tree, found))
+		tree, err = worktree.Rewrite(ctx, tree, r.blanked(before, tree, found))
 		left = objections()
 	}
 	dropped := pathsOf(left)
@@ -142,7 +142,7 @@ func (r *Runner) Repack(ctx context.Context, site Site, p Parcel, mend bool) (re
 		case slices.Contains(dropped, violation.Path):
 			found[i].Text += ". That turn's changes to it were dropped"
 		default:
-			found[i].Text += ". Whatever looked like a secret in that file now reads [masked]"
+			found[i].Text += ". It was taken out, and the file has a note in its place"
 		}
 	}
 	files, err := r.Repo.Wrap(ctx, tree, p.Files)
@@ -156,12 +156,13 @@ func pathsOf(violations []guard.Violation) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// masked returns the text files among those that violations name, with their secrets hidden.
-func (r *Runner) masked(tree repo.Tree, violations []guard.Violation) map[string]string {
+// blanked returns the text files among those that violations name, without the secrets that they have gained.
+func (r *Runner) blanked(before, tree repo.Tree, violations []guard.Violation) map[string]string {
 	contents := map[string]string{}
 	for _, path := range pathsOf(violations) {
 		if data, err := r.Repo.ReadFile(tree, path); err == nil && utf8.Valid(data) {
-			contents[path] = r.Guard.Secrets.Mask(string(data))
+			old, _ := r.Repo.ReadFile(before, path) // a new file has no old lines
+			contents[path] = r.Guard.Blank(string(old), string(data))
 		}
 	}
 	return contents
