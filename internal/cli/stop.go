@@ -7,10 +7,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"aiteam/internal/config"
 	"aiteam/internal/ledger"
 	"aiteam/internal/project"
+	"aiteam/internal/remote"
+	"aiteam/internal/text"
 )
 
 func newStop(a *app) *cobra.Command {
@@ -21,12 +24,17 @@ func newStop(a *app) *cobra.Command {
 The next cycle goes on from there, unless you also pause the team.`,
 		Example: "  aiteam stop\n  aiteam stop 12",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: a.anywhere(func(_ context.Context, p *project.Project, args []string) error {
+		RunE: a.anywhere(func(ctx context.Context, p *project.Project, args []string) error {
 			runs, err := p.LiveRuns()
 			if err != nil {
 				return err
 			}
-			if len(args) > 0 {
+			var adrift []project.Adrift
+			if len(args) == 0 {
+				if adrift, err = p.AdriftTurns(); err != nil {
+					return err
+				}
+			} else {
 				id, err := parseRun(args[0])
 				if err != nil {
 					return err
@@ -35,7 +43,7 @@ The next cycle goes on from there, unless you also pause the team.`,
 					return config.Errorf("run %d is not running; `aiteam status` shows what is", id)
 				}
 			}
-			if len(runs) == 0 {
+			if len(runs)+len(adrift) == 0 {
 				a.printf("Nothing is running.\n")
 			}
 			for _, run := range runs {
@@ -44,9 +52,30 @@ The next cycle goes on from there, unless you also pause the team.`,
 				}
 				a.printf("Stopping run %d.\n", run.ID)
 			}
-			return nil
+			return stopAdrift(ctx, a, p, adrift)
 		}),
 	}
+}
+
+func stopAdrift(ctx context.Context, a *app, p *project.Project, turns []project.Adrift) error {
+	if len(turns) == 0 {
+		return nil
+	}
+	a.printf("Stopping %s that a cycle left with workers.\n", text.Count(len(turns), "turn"))
+	jobs, err := p.Jobs(ctx)
+	if err != nil {
+		return err
+	}
+	pool, err := remote.Join(ctx, p, jobs, func(string) {})
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	var stops errgroup.Group
+	for _, turn := range turns {
+		stops.Go(func() error { return pool.Stop(turn.Ticket) })
+	}
+	return stops.Wait()
 }
 
 func parseRun(typed string) (int64, error) {

@@ -144,6 +144,16 @@ func (p *Pool) Rejoin(ctx context.Context, t job.Turn) (job.Answer, error) {
 	return o.Answer, nil
 }
 
+// Stop ends a turn that nobody waits for. Its work so far stays with the server, for [Pool.Rejoin].
+func (p *Pool) Stop(ticket job.Ticket) error {
+	stopped, stop := context.WithCancel(context.Background())
+	stop()
+	if _, err := p.follow(stopped, watch{ticket: ticket, isTurn: true}); errors.Is(err, ErrPending) {
+		return fmt.Errorf("the turn %s may still be running: %s", ticket.ID, text.Line(err.Error())) // unwrapped, or it would pass for a Ctrl-C
+	}
+	return nil
+}
+
 func (p *Pool) bringHome(ctx context.Context, site job.Site, files repo.Commit) error {
 	err := p.local.Repo.Receive(ctx, p.route, files, "")
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,6 +38,8 @@ type Status struct {
 	LastRun     ledger.Run           `json:"last_run,omitzero"`
 	// Messages counts what the team has written to board/inbox/human.md.
 	Messages int `json:"messages"`
+	// Adrift are the turns that a cycle left with workers when it died.
+	Adrift []ledger.Step `json:"left_with_workers,omitempty"`
 }
 
 // StatusOf reads a home's status.
@@ -58,11 +61,16 @@ func StatusIn(p *project.Project, v *state.View) (s Status, err error) {
 		}
 	}
 	open, openErr := p.LiveSteps()
+	adrift, adriftErr := p.AdriftTurns()
+	for _, turn := range adrift {
+		s.Adrift = append(s.Adrift, turn.Line)
+	}
 	if s.Now = list(open); p.Home.Running() || len(open) > 0 {
 		s.State = dispatch.IsRunning
 	} else {
 		for _, step := range dispatch.Ready(v) {
-			if len(s.Next) < nextShown {
+			begun := slices.ContainsFunc(s.Adrift, func(line ledger.Step) bool { return state.LabelOf(line) == step.String() })
+			if len(s.Next) < nextShown && !begun {
 				s.Next = append(s.Next, step.String())
 			}
 		}
@@ -70,7 +78,7 @@ func StatusIn(p *project.Project, v *state.View) (s Status, err error) {
 	mail, mailErr := p.Boxes.Read(inbox.Human)
 	s.Messages = len(mail.Messages)
 	s.LastRun, err = p.Ledger.LastCycle()
-	return s, errors.Join(err, openErr, mailErr)
+	return s, errors.Join(err, openErr, adriftErr, mailErr)
 }
 
 // Name returns what the project is called: in project.yaml, in the brief's title, or by its directory.

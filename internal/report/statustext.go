@@ -46,6 +46,9 @@ func (s Status) Document() *Document {
 	section(d, "Now", s.Now, func(step ledger.Step) {
 		d.Item("%s, since %s  %s", state.LabelOf(step), step.Started.Format(time.TimeOnly), step.Summary)
 	})
+	section(d, "Left with workers, until the next cycle picks them up", s.Adrift, func(step ledger.Step) {
+		d.Item("%s, begun %s", state.LabelOf(step), step.Started.Format(dayAndTime))
+	})
 	section(d, "Next", s.Next, func(step string) { d.Item("%s", step) })
 	return d
 }

@@ -40,6 +40,9 @@ func (p picture) nowRows() (rows []row) {
 	for _, step := range p.Now {
 		add(stepRow(step), step.Started, state.LabelOf(step), step.Summary)
 	}
+	for _, step := range p.Adrift {
+		add(stepRow(step), step.Started, state.LabelOf(step), "left with a worker, until the next cycle picks it up")
+	}
 	for _, run := range p.runs {
 		if !slices.ContainsFunc(p.Now, func(s ledger.Step) bool { return s.Run == run.ID }) {
 			add(row{key: fmt.Sprint("run ", run.ID), run: run.ID}, run.Started, cmp.Or(run.Workflow, run.Mode), run.Title)
