@@ -6,6 +6,7 @@ import (
 
 	"aiteam/internal/agent"
 	"aiteam/internal/config"
+	"aiteam/internal/dispatch"
 	"aiteam/internal/effect"
 	"aiteam/internal/gate"
 	"aiteam/internal/repo"
@@ -40,7 +41,9 @@ func (c *cycle) gate(ctx context.Context, v *state.View, step state.Step) error 
 		if err == nil && outcome.Result.Failed != "" && mayBeMains(v, step) {
 			outcome.OnMain, err = c.checkMain(ctx, v, step)
 		}
-		if err == nil && outcome.Sound() && outcome.Result.Failed == "" && len(outcome.CIFiles) == 0 && !v.ByRequest {
+		green := err == nil && outcome.Sound() && outcome.Result.Failed == ""
+		// Every other landing waits for a story's last gate, and its branch is about to be deleted.
+		if green && len(outcome.CIFiles) == 0 && !v.ByRequest && !dispatch.IsLastGate(v, step) {
 			c.push(ctx, step.Work.Branch)
 		}
 		return func(v *state.View) state.Effects { return effect.OfGate(v, step, outcome) }, err

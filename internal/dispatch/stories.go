@@ -113,6 +113,12 @@ func nextStep(v *state.View, story board.Story, work state.Work) candidate {
 	return step
 }
 
+// IsLastGate reports whether a gate's story needs nothing else to land.
+func IsLastGate(v *state.View, step state.Step) bool {
+	_, judgeDue := nextJudge(v, step.Story, step.Work)
+	return !judgeDue && !v.NeedsApproval(step.Story.ID, step.Work)
+}
+
 func awaitsApproval(v *state.View, id board.ID, work state.Work) bool {
 	return work.Built && work.Verified == work.Patch && v.NeedsApproval(id, work)
 }

@@ -46,12 +46,15 @@ func (r *Repo) pushRefs(ctx context.Context, specs ...string) error {
 	return r.remote.unreachable(err)
 }
 
-// Receive fetches a commit that was sent. If a name is given, the commit is kept under it until the
+// Receive fetches a commit that was sent, unless it is here. If a name is given, the commit is kept under it until the
 // next, which tells later fetches what need not come again, and the tags in its history come too.
 func (r *Repo) Receive(ctx context.Context, route Route, c Commit, name string) error {
 	command, spec := fetchCommand(), route.ref(c)
 	if !plumbing.IsHash(string(c)) || plumbing.ReferenceName(spec).Validate() != nil {
 		return fmt.Errorf("%q is not the ref of a job's code", spec)
+	}
+	if r.hasWhole(ctx, c) {
+		return nil
 	}
 	if name != "" {
 		spec = "+" + spec + ":refs/aiteam/received/" + name
@@ -62,6 +65,15 @@ func (r *Repo) Receive(ctx context.Context, route Route, c Commit, name string) 
 		return fmt.Errorf("%w: %s has no %s", ErrNotSent, r.remote.url, route.ref(c))
 	}
 	return r.remote.unreachable(err)
+}
+
+// hasWhole reports whether a commit is here with all that it needs. A fetch that was cut off can leave a part.
+func (r *Repo) hasWhole(ctx context.Context, c Commit) bool {
+	_, err := r.store.commit(c)
+	if err == nil {
+		_, err = r.local.read(ctx, "rev-list", "--quiet", "--objects", string(c), "--not", "--branches", "--glob=refs/aiteam/received")
+	}
+	return err == nil
 }
 
 // Track moves a branch that is checked out nowhere to c, unless it has c already.
