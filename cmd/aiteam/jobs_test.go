@@ -15,11 +15,11 @@ import (
 )
 
 // TestJobScripts runs on this machine what TestRealJobScripts runs on workers.
-func TestJobScripts(t *testing.T) { testscript.Run(t, jobParams("jobs", false)) }
+func TestJobScripts(t *testing.T) { testscript.Run(t, jobParams("jobs", false, false)) }
 
 // jobParams gives each script a bare remote, remote.git.
-func jobParams(dir string, onWorkers bool) testscript.Params {
-	params := scriptParams("../../testdata/"+dir, false)
+func jobParams(dir string, onWorkers, realCLI bool) testscript.Params {
+	params := scriptParams("../../testdata/"+dir, realCLI)
 	setUp := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		remote := filepath.Join(env.WorkDir, "remote.git")

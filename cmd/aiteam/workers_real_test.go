@@ -22,11 +22,12 @@ import (
 )
 
 func TestRealJobScripts(t *testing.T) {
-	testscript.Run(t, withWorkers(jobParams("jobs", true)))
+	testscript.Run(t, withWorkers(jobParams("jobs", true, false)))
 }
 
 func TestRealWorkerScripts(t *testing.T) {
-	testscript.Run(t, withWorkers(jobParams("workers", true)))
+	testscript.Run(t, withWorkers(jobParams("workers", true, false)))
+	testscript.Run(t, withWorkers(jobParams("real/workers", true, true)))
 }
 
 // fleet is the Temporal server and the workers of one script.

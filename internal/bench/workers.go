@@ -5,45 +5,46 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-	"time"
 
 	"aiteam/internal/remote/remotetest"
 )
 
 const (
-	workerStories = 16
-	workerSlots   = 2
+	workerSlots = 2
+	// storiesEach keeps every run about as long as the others, however many workers it has.
+	storiesEach = 4
+	workerTurn  = "sleep 3"
 )
+
+// A throughput is how one cycle did.
+type throughput struct{ storiesAMinute, pushesAStory float64 }
 
 func workerThroughput(b *bench) {
 	server := must(remotetest.Start())
 	defer server.Stop()
-	rate := func(elapsed time.Duration) string { return sprintf("%.1f", workerStories/elapsed.Minutes()) }
+	one, two, four := b.landOn(server, 1, "true"), b.landOn(server, 2, "true"), b.landOn(server, 4, "true")
+	alone, slowChecks := b.landOn(nil, 4, "true"), b.landOn(server, 4, "sleep 2")
 
-	one, _ := b.landOnWorkers(server, 1, "true")
-	two, _ := b.landOnWorkers(server, 2, "true")
-	four, pushes := b.landOnWorkers(server, 4, "true")
-	alone, pushesAlone := b.landOnWorkers(server, 0, "true")
-	b.note("Stories a minute on 1 / 2 / 4 workers", rate(one)+" / "+rate(two)+" / "+rate(four))
-	b.atLeast("  faster on 4 than on 1", ratio(one, four), 2)
-	b.note("  without workers, --parallel 8", rate(alone))
-	b.note("Pushes a story, on 4 workers / without", sprintf("%.1f / %.1f", ratio(pushes, workerStories), ratio(pushesAlone, workerStories)))
-
-	four, _ = b.landOnWorkers(server, 4, "sleep 2")
-	alone, _ = b.landOnWorkers(server, 0, "sleep 2")
-	b.note("Stories a minute, two-second checks, on 4 workers / without", rate(four)+" / "+rate(alone))
+	b.note("Stories a minute on 1 / 2 / 4 workers", sprintf("%.1f / %.1f / %.1f", one.storiesAMinute, two.storiesAMinute, four.storiesAMinute))
+	b.atLeast("  faster on 4 than on 1", four.storiesAMinute/one.storiesAMinute, 2.5)
+	b.note("  on one machine that holds as many turns as the 4", sprintf("%.1f", alone.storiesAMinute))
+	b.note("  on 4 with two-second checks, which allow 30 at most", sprintf("%.1f", slowChecks.storiesAMinute))
+	b.note("Pushes a story, on 4 workers / on one machine", sprintf("%.1f / %.1f", four.pushesAStory, alone.pushesAStory))
 }
 
-// landOnWorkers times a cycle of one-second turns, and counts the pushes that its remote gets.
-func (b *bench) landOnWorkers(server *remotetest.Server, workers int, test string) (elapsed time.Duration, pushes int) {
-	s := b.newSite("workers").withShellAgent("sleep 1").withBoard(0, "").addWork(1, workerStories)
+// landOn runs a cycle on some workers or, without a server, with all of their slots in the home.
+func (b *bench) landOn(server *remotetest.Server, workers int, test string) throughput {
+	stories, slots := workers*storiesEach, workers*workerSlots
+	s := b.newSite("workers").withShellAgent(workerTurn).withBoard(0, "").addWork(1, stories)
 	root := filepath.Dir(s.dir)
 	remote := filepath.Join(root, "remote.git")
 	s.exec("git", "init", "-q", "--bare", "-b", "main", remote)
 	check(os.WriteFile(filepath.Join(remote, "hooks", "post-receive"), []byte("#!/bin/sh\ncat >/dev/null; echo >>pushes\n"), 0o755))
 	s.write("config/project.yaml", fmt.Sprintf("checks: {test: '%s'}\nlimits: {max_cycle_turns: 200}\n", test))
 	settings := "GIT_REPO_URL=" + remote + "\n"
-	if workers > 0 {
+	if server == nil {
+		workers = 0
+	} else {
 		settings += "AITEAM_TEMPORAL_ADDRESS=" + server.Address + "\n"
 	}
 	s.write("config/.env", settings)
@@ -56,6 +57,7 @@ func (b *bench) landOnWorkers(server *remotetest.Server, workers int, test strin
 			must(worker.Ended())
 		}()
 	}
-	elapsed = s.land(workerStories, "--parallel", fmt.Sprint(4*workerSlots)).wall
-	return elapsed, len(must(os.ReadFile(filepath.Join(remote, "pushes"))))
+	elapsed := s.land(stories, "--parallel", fmt.Sprint(slots)).wall
+	pushes := len(must(os.ReadFile(filepath.Join(remote, "pushes"))))
+	return throughput{float64(stories) / elapsed.Minutes(), ratio(pushes, stories)}
 }
