@@ -32,11 +32,14 @@ export CGO_ENABLED := 0
 build: ## bin/aiteam, one static binary
 	go build -o bin/aiteam ./cmd/aiteam
 
-share: ## bin/share: man pages, completions, the licence and the systemd units
+share: ## bin/share: man pages, completions, the licences and the systemd units
 	rm -rf bin/share
 	go run ./internal/manual/generate -share bin/share
 	mkdir -p bin/share/aiteam
 	cp -R LICENSE systemd bin/share/aiteam/
+	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/aiteam | sort -u | while read -r module dir; do \
+		printf '\n===== %s\n\n' "$$module"; find "$$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +; \
+	done > bin/share/aiteam/LICENSES-OF-LIBRARIES
 
 install: build share ## into $(PREFIX)/bin and $(PREFIX)/share
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share"
