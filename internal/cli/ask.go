@@ -19,8 +19,9 @@ import (
 func newAsk(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "ask ROLE TEXT|FILE|PATH...",
-		Short: "Have one agent answer, review or build something now",
+		Use:        "ask ROLE TEXT|FILE|PATH...",
+		SuggestFor: []string{"review"},
+		Short:      "Have one agent answer, review or build something now",
 		Long: `Run one agent on a request: words, a Markdown or text file that holds them, or - for standard input. Other files
 and directories are what it works on. ROLE is any role of ` + "`aiteam teams`" + `, or a specialist:
 

@@ -52,6 +52,10 @@ func Main(now clock.Clock) int {
 	a := &app{system: project.System{Environ: os.Environ(), Clock: now}, in: os.Stdin, out: os.Stdout, width: terminalWidth(os.Stdout)}
 
 	root, parsed := newRoot(a), false
+	root.InitDefaultCompletionCmd()
+	root.SetFlagErrorFunc(explainFlag)
+	explainUsage(root)
+	checkHelpTopic(root)
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 	cmd, err := root.ExecuteContextC(ctx)
 	_, mistake := errors.AsType[*config.Error](err)
@@ -131,7 +135,14 @@ Exit codes: 0 done, idle or paused at a limit; 1 a failure; 2 wrong usage or con
 	return root
 }
 
-func (a *app) home() (home.Home, error) { return home.At(a.dir) }
+// home is the one that -C names, or else the one that the current directory belongs to.
+func (a *app) home() (home.Home, error) {
+	h, err := home.At(a.dir)
+	if err == nil && a.dir == "." {
+		h = h.Owner()
+	}
+	return h, err
+}
 
 // inHome returns a command's run function, which is given the open home.
 func (a *app) inHome(run func(ctx context.Context, p *project.Project, args []string) error) func(*cobra.Command, []string) error {

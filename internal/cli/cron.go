@@ -18,8 +18,6 @@ func newCron(a *app) *cobra.Command {
 		Use:     "cron",
 		Short:   "Let cron run the team: install, show or remove this home's entries",
 		Example: "  aiteam cron install\n  aiteam cron show\n  aiteam cron remove",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newCronInstall(a), newCronShow(a), newCronRemove(a))
 	return cmd

@@ -72,7 +72,7 @@ func serveDemo(ctx context.Context, a *app, addr string) error {
 }
 
 func runDemo(ctx context.Context, a *app, asks bool) error {
-	h, err := a.home()
+	h, err := home.At(a.dir)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ history. What has to be rewritten is first copied to opensepia-backup/.`,
 }
 
 func runInit(ctx context.Context, a *app, o initOptions, args []string) error {
-	h, err := a.home()
+	h, err := home.At(a.dir)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,11 @@ func runInit(ctx context.Context, a *app, o initOptions, args []string) error {
 	if err != nil {
 		return err
 	}
-	a.printf("%s is ready in %s.\nStories will land on the branch %s in workspace/.\n\n", o.Name, h, workspace.Main())
+	a.printf("%s is ready in %s.\nStories will land on the branch %s in workspace/.\n", o.Name, h, workspace.Main())
+	if o.Repo != "" {
+		a.printf("That branch is pushed to your repository, unless you set GIT_AUTO_PUSH=false.\n")
+	}
+	a.printf("\n")
 	if o.Brief == "" {
 		a.printf("Next: %s send po \"WHAT YOU WANT\", then %[1]s run\n", a.program())
 	} else {

@@ -23,15 +23,16 @@ type restoreOptions struct {
 func newRestore(a *app) *cobra.Command {
 	var o restoreOptions
 	cmd := &cobra.Command{
-		Use:   "restore --check | --list | --from-snapshot [NUMBER] | --from-provider | --dismiss",
+		Use:   "restore [--check | --list | --from-snapshot [NUMBER] | --from-provider | --dismiss]",
 		Short: "Check the board for damage, or put it back from a snapshot or the forge",
-		Long: `Put the board back from a snapshot: the one with NUMBER, or else the newest good one. What is
+		Long: `Put a damaged board back from the newest good snapshot; a whole one is left alone. What is
 replaced is saved first. Landed stories stay DONE, work in progress keeps its status, and stories
 made since the snapshot come back.
 
+--from-snapshot restores even a whole board, from the snapshot with NUMBER if you give one.
 --from-provider brings back every story that the forge's issues show and the board lacks.
 --check changes nothing, and exits with 1 if the board is damaged.`,
-		Example: "  aiteam restore --check\n  aiteam restore --from-snapshot\n  aiteam restore --list\n  aiteam restore --from-snapshot 12",
+		Example: "  aiteam restore\n  aiteam restore --check\n  aiteam restore --list\n  aiteam restore --from-snapshot 12",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.inHome(func(ctx context.Context, p *project.Project, args []string) error {
 			return runRestore(ctx, a, snapshot.Keeper{Project: p}, o, strings.Join(args, ""))
@@ -48,6 +49,10 @@ made since the snapshot come back.
 
 func runRestore(ctx context.Context, a *app, k snapshot.Keeper, o restoreOptions, which string) error {
 	switch o {
+	case restoreOptions{}:
+		if which == "" {
+			return whileLocked(ctx, a, k, func() error { return restoreIfDamaged(ctx, a, k) })
+		}
 	case restoreOptions{fromSnapshot: true}:
 		return whileLocked(ctx, a, k, func() error { return restoreSnapshot(ctx, a, k, which) })
 	case restoreOptions{fromProvider: true}:
@@ -77,6 +82,18 @@ func whileLocked(ctx context.Context, a *app, k snapshot.Keeper, run func() erro
 	}
 	defer unlock()
 	return run()
+}
+
+func restoreIfDamaged(ctx context.Context, a *app, k snapshot.Keeper) error {
+	health, err := k.Check()
+	switch {
+	case err != nil:
+		return err
+	case len(health.Damage()) > 0:
+		return restoreSnapshot(ctx, a, k, "")
+	}
+	a.printf("The board is whole, with %s. To go back all the same, `%s restore --list` shows the snapshots.\n", text.Count(health.Stories, "story"), a.program())
+	return nil
 }
 
 func restoreSnapshot(ctx context.Context, a *app, k snapshot.Keeper, which string) error {

@@ -100,6 +100,8 @@ func outcome(a *app, r cycle.Result) string {
 		line = ""
 	}
 	switch {
+	case r.Condition == dispatch.IsPaused && r.Pause.Kind == state.ByOwner:
+		return line + fmt.Sprintf("Paused: %s. `%s resume` lets it go on.", r.Pause.Reason, a.program())
 	case r.Condition == dispatch.IsPaused && r.Pause.Until.IsZero():
 		return line + "Paused: " + r.Pause.Reason + "."
 	case r.Condition == dispatch.IsPaused:

@@ -38,7 +38,11 @@ unless you set ` + tokenName + `. Runs that you start from there go on when the 
 		Example: "  aiteam serve\n  aiteam serve ~/shop ~/blog --addr 127.0.0.1:9000",
 		RunE: func(cmd *cobra.Command, dirs []string) (err error) {
 			if len(dirs) == 0 || cmd.Flags().Changed("home") {
-				dirs = slices.Insert(dirs, 0, a.dir)
+				h, err := a.home()
+				if err != nil {
+					return err
+				}
+				dirs = slices.Insert(dirs, 0, string(h))
 			}
 			if o.Homes, err = homesAt(dirs); err != nil {
 				return err

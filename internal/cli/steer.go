@@ -40,7 +40,8 @@ The next turn reads it first, also in a running cycle, and answers in board/inbo
 }
 
 func newAnswer(a *app) *cobra.Command {
-	return &cobra.Command{
+	var asJSON bool
+	cmd := &cobra.Command{
 		Use:   "answer [QUESTION] [TEXT]",
 		Short: "Answer one of the team's questions",
 		Long: `Answer a question by its number, such as Q1, which you may leave out while only one is open.
@@ -54,8 +55,10 @@ Without TEXT, the team's recommendation is taken. Without arguments, the open qu
 				return err
 			}
 			if len(args) == 0 {
-				listQuestions(a, dispatch.OpenQuestions(v))
-				return nil
+				return listQuestions(a, dispatch.OpenQuestions(v), asJSON)
+			}
+			if asJSON {
+				return config.Errorf("--json lists the open questions; leave it out to answer one")
 			}
 			question, words, err := findQuestion(v, args)
 			if err == nil {
@@ -73,15 +76,23 @@ Without TEXT, the team's recommendation is taken. Without arguments, the open qu
 			return err
 		}),
 	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the open questions as JSON")
+	return cmd
 }
 
-func listQuestions(a *app, open []state.Question) {
+func listQuestions(a *app, open []state.Question, asJSON bool) error {
+	if asJSON {
+		return a.showJSON(struct {
+			Questions []state.Question `json:"questions"`
+		}{append([]state.Question{}, open...)})
+	}
 	if len(open) == 0 {
 		a.printf("No question is open.\n")
 	}
 	for _, q := range open {
 		a.printf("%s, from %s: %s\n    Recommended: %s\n", q.ID, q.From, q.Text, q.Recommendation)
 	}
+	return nil
 }
 
 // findQuestion reads the first argument as a question's number or its story's id, if it can be one.

@@ -21,9 +21,6 @@ func newStory(a *app) *cobra.Command {
 		Long:  "Work on one story without an editor. All but revert take effect at once, also in a running cycle.",
 		Example: `  aiteam story add "Export as CSV" --priority high
   aiteam story show STORY-007`,
-		// Without these, a mistyped subcommand would print the help and succeed.
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newStoryAdd(a), newStoryShow(a), newStorySet(a), newStoryRetry(a), newStoryCancel(a), newStoryApprove(a), newStoryRevert(a))
 	return cmd

@@ -66,6 +66,9 @@ func Examine(ctx context.Context, h home.Home, system project.System, tell func(
 		{"workers", e.workers, true},
 		{"checks", e.checks, true}, {"browser", e.browser, true}, {"notify", e.notify, true}, {"cron", e.cron, false}, {"team", e.team, true},
 	} {
+		if part.topic == "board" && h.Check() != nil {
+			break // the rest is about a home
+		}
 		if e.topic = part.topic; part.needsOpen && !e.open {
 			e.find(Note, "", "Not looked at until the config is mended.")
 		} else if err := part.look(ctx); ctx.Err() != nil {

@@ -20,10 +20,6 @@ import (
 const outputShown = 1500
 
 func (e *exam) board(context.Context) error {
-	if isHome := e.Home.Check() == nil; !isHome {
-		e.find(Note, "", "There is none here.")
-		return nil
-	}
 	b, err := board.Load(e.Home.Board())
 	if err != nil {
 		return err

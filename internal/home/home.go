@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // Home is the absolute path of a directory with config/, board/ and workspace/.
@@ -34,6 +35,18 @@ func (h Home) Check() error {
 		}
 	}
 	return fmt.Errorf("%s is not an aiteam home; create one with `aiteam init NAME DESCRIPTION`, or name one with -C DIR", h)
+}
+
+// Owner returns the home in whose workspace/, board/, config/ or logs/ h lies, or else h itself.
+// Any other directory below a home may be a project of its own.
+func (h Home) Owner() Home {
+	for dir := h; !dir.exists() && dir.parent() != dir; dir = dir.parent() {
+		above := dir.parent()
+		if slices.Contains([]string{above.Workspace(), above.Board(), above.Config(), above.Logs()}, string(dir)) && above.exists() {
+			return above
+		}
+	}
+	return h
 }
 
 func (h Home) parent() Home { return Home(filepath.Dir(string(h))) }

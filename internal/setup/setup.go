@@ -154,5 +154,9 @@ func WriteStarters(h home.Home) error {
 		}
 		return durable.WriteFile(path, []byte(templates.Text(name)), 0o644)
 	})
+	// Made by an editor or a shell, the file for secrets would be open to every user.
+	if _, missing := os.Lstat(h.Config(".env")); err == nil && errors.Is(missing, fs.ErrNotExist) {
+		err = durable.WriteFile(h.Config(".env"), nil, 0o600)
+	}
 	return errors.Join(err, os.MkdirAll(h.Board("inbox"), 0o755), os.MkdirAll(h.Logs(), 0o755))
 }

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// explainUsage rewords what cobra says of a wrong command line, for cmd and all below it.
+func explainUsage(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		explainUsage(sub)
+	}
+	switch counts := cmd.Args; {
+	case cmd.HasSubCommands():
+		// A command that only groups others would otherwise answer a mistyped one with its help, and succeed.
+		cmd.Args, cmd.SuggestionsMinimumDistance = noSuchCommand, 2
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	case counts != nil:
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if counts(cmd, args) != nil {
+				return wrongArguments(cmd, args)
+			}
+			return nil
+		}
+	}
+}
+
+func noSuchCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean `%s %s`?", args[0], cmd.CommandPath(), near[0])
+	}
+	return fmt.Errorf("unknown command %q", args[0])
+}
+
+func wrongArguments(cmd *cobra.Command, args []string) error {
+	name := strings.TrimPrefix(cmd.CommandPath(), "aiteam ")
+	_, takes, _ := strings.Cut(cmd.Use, " ")
+	if takes == "" {
+		return fmt.Errorf("%s takes no argument, but got %q", name, args[0])
+	}
+	example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")
+	return fmt.Errorf("%s takes %s, as in: %s", name, takes, example)
+}
+
+// explainFlag blames a mistyped command before its flags, and keeps Go's words for a bad number from the user.
+func explainFlag(cmd *cobra.Command, err error) error {
+	if words := cmd.Flags().Args(); cmd.HasSubCommands() && len(words) > 0 {
+		return noSuchCommand(cmd, words)
+	}
+	if what, _, found := strings.Cut(err.Error(), ": strconv."); found {
+		return errors.New(what)
+	}
+	return err
+}
+
+// checkHelpTopic makes help on a command that does not exist the same mistake as running it.
+func checkHelpTopic(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	commands := root.Commands()
+	help := commands[slices.IndexFunc(commands, func(cmd *cobra.Command) bool { return cmd.Name() == "help" })]
+	help.Args = func(_ *cobra.Command, args []string) error {
+		if cmd, rest, _ := root.Find(args); cmd.HasSubCommands() {
+			return noSuchCommand(cmd, rest)
+		}
+		return nil
+	}
+}
