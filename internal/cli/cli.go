@@ -187,15 +187,3 @@ func (a *app) showJSON(value any) error {
 func jsonFlag(cmd *cobra.Command, asJSON *bool) {
 	cmd.Flags().BoolVar(asJSON, "json", false, "print JSON")
 }
-
-// readText reads a file that an argument names, or standard input for "-".
-func (a *app) readText(name string) (string, error) {
-	if name != "-" {
-		content, err := text.ReadFile(name)
-		if err != nil {
-			return "", &config.Error{Err: err}
-		}
-		return content, nil
-	}
-	return text.Read("standard input", a.in)
-}

@@ -169,3 +169,12 @@ func gatherAudit(ctx context.Context, code *job.Runner, main repo.Commit, audit 
 	audit.After = m.AuditFiles[auditSlice-1]
 	return audit, nil
 }
+
+// browserFor returns the browser of a turn that tests pages, if the product can be started.
+func browserFor(v *state.View, step state.Step) *job.Browser {
+	start := v.AppCommand(step.Work)
+	if start != "" && (step.Duty == config.QA || step.Duty == config.Test && strings.EqualFold(step.Story.Area, state.FrontendArea)) {
+		return &job.Browser{Start: start, Required: step.Duty == config.QA}
+	}
+	return nil
+}

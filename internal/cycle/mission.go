@@ -5,22 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
-	"aiteam/internal/config"
-	"aiteam/internal/duty"
 	"aiteam/internal/effect"
 	"aiteam/internal/home"
-	"aiteam/internal/job"
 	"aiteam/internal/ledger"
 	"aiteam/internal/project"
 	"aiteam/internal/state"
-	"aiteam/internal/text"
 )
 
 // Order asks for a mission.
@@ -101,37 +94,6 @@ func (c *cycle) missionFor(v *state.View, wanted *state.Mission) (*state.Mission
 	return wanted, nil
 }
 
-// pagePath names a spec's page after its title, and after its run too if that name is taken.
-func (c *cycle) pagePath(v *state.View, m *state.Mission) (string, error) {
-	words := regexp.MustCompile(`[\pL\pN]+`).FindAllString(strings.ToLower(m.Title), 8)
-	name := "docs/plan/" + cmp.Or(text.Head(strings.Join(words, "-"), 80), "spec")
-	tree, err := c.jobs.Repo.TreeOf(v.Main)
-	if err != nil {
-		return "", err
-	}
-	_, err = c.jobs.Repo.ReadFile(tree, name+".md")
-	if !errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(v.Missions, func(o *state.Mission) bool { return o.Spec != nil && o.Spec.Path == name+".md" }) {
-		name += "-" + m.ID
-	}
-	return name + ".md", nil
-}
-
-// keepBuild commits a builder's work and, with any that a spec's story has, the spec's page.
-func (c *cycle) keepBuild(ctx context.Context, v *state.View, step state.Step, o *effect.TurnOutcome) (err error) {
-	site, message := siteOf(v, step), effect.CommitMessage(v, step.Story, state.Work{})
-	path, page := duty.PageFor(v, step.Story.ID)
-	if o.Patch, err = c.jobs.KeepWork(ctx, site, message); err != nil || o.Patch.Digest == "" || path == "" {
-		return err
-	}
-	if err := c.jobs.Put(ctx, site, path, c.Secrets.Mask(page)); err != nil {
-		c.progress.Note(fmt.Sprintf("%s is not written: %v", path, err))
-		return nil
-	}
-	o.Page = text.Digest(page)
-	o.Patch, err = c.jobs.KeepWork(ctx, site, message)
-	return err
-}
-
 // retireMissions takes the finished ones out of every later view.
 func (c *cycle) retireMissions(v *state.View) (err error) {
 	for _, m := range v.Missions {
@@ -140,13 +102,4 @@ func (c *cycle) retireMissions(v *state.View) (err error) {
 		}
 	}
 	return err
-}
-
-// browserFor returns the browser of a turn that tests pages, if the product can be started.
-func browserFor(v *state.View, step state.Step) *job.Browser {
-	start := v.AppCommand(step.Work)
-	if start != "" && (step.Duty == config.QA || step.Duty == config.Test && strings.EqualFold(step.Story.Area, state.FrontendArea)) {
-		return &job.Browser{Start: start, Required: step.Duty == config.QA}
-	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"aiteam/internal/agent"
 	"aiteam/internal/agent/claude"
@@ -89,4 +90,17 @@ func (p *Project) locate(model config.Model) (located command.Located, err error
 		return located, fmt.Errorf("the command backend cannot run: %w", err)
 	}
 	return located, nil
+}
+
+// Request returns a turn's request as far as the settings decide it: its model and its limits.
+func (p *Project) Request(role string, duty config.Duty) agent.Request {
+	limits, model := p.Config.Limits, p.Config.ModelFor(role, duty)
+	program, _ := p.locate(model) // FindBackends reports a program that is missing
+	return agent.Request{
+		Role: role, Duty: string(duty),
+		Backend: string(model.Backend), Command: program.Command, Programs: program.Files,
+		Model: model.Name, Effort: string(model.Effort), Fallback: model.Fallback,
+		MaxCost: limits.TurnCost, MaxRequests: limits.TurnRequests,
+		Timeout: time.Duration(limits.TurnTimeout), SilenceTimeout: time.Duration(limits.SilenceTimeout),
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"aiteam/internal/agent"
-	"aiteam/internal/config"
 	"aiteam/internal/ledger"
 	"aiteam/internal/state"
 	"aiteam/internal/text"
@@ -168,19 +167,6 @@ func (r *Run) End(outcome string, failure error) error {
 	return r.project.Ledger.Update(func(tx ledger.Tx) error {
 		return errors.Join(tx.EndRun(r.Run), tx.PruneTranscripts(r.Ended.Add(-transcriptLife)))
 	})
-}
-
-// Request returns a turn's request as far as the settings decide it: its model and its limits.
-func (p *Project) Request(role string, duty config.Duty) agent.Request {
-	limits, model := p.Config.Limits, p.Config.ModelFor(role, duty)
-	program, _ := p.locate(model) // FindBackends reports a program that is missing
-	return agent.Request{
-		Role: role, Duty: string(duty),
-		Backend: string(model.Backend), Command: program.Command, Programs: program.Files,
-		Model: model.Name, Effort: string(model.Effort), Fallback: model.Fallback,
-		MaxCost: limits.TurnCost, MaxRequests: limits.TurnRequests,
-		Timeout: time.Duration(limits.TurnTimeout), SilenceTimeout: time.Duration(limits.SilenceTimeout),
-	}
 }
 
 // LiveRuns returns the runs that are going on, whoever started them.

@@ -1,0 +1,128 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"aiteam/internal/config"
+	"aiteam/internal/guard"
+	"aiteam/internal/repo"
+)
+
+// Put writes a file of aiteam's own into a worktree. It follows no link out of there.
+func (r *Runner) Put(ctx context.Context, site Site, path, content string) error {
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(worktree.Dir())
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := errors.Join(root.MkdirAll(filepath.Dir(path), 0o755), root.RemoveAll(path)); err != nil {
+		return err
+	}
+	return root.WriteFile(path, []byte(content), 0o644)
+}
+
+// KeepWork commits what a builder wrote. If the guards object, it stays uncommitted in the worktree.
+func (r *Runner) KeepWork(ctx context.Context, site Site, message string) (Patch, error) {
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return Patch{}, err
+	}
+	tree, err := worktree.Stage(ctx)
+	if errors.Is(err, repo.ErrTooLarge) {
+		return Patch{Violations: []guard.Violation{{Path: ".", Text: err.Error() + "; delete it or ignore it"}}}, nil
+	}
+	if err != nil {
+		return Patch{}, err
+	}
+	return r.commit(ctx, site, worktree, tree, message)
+}
+
+// KeepTests commits the test files that a tester added, and drops its other edits.
+func (r *Runner) KeepTests(ctx context.Context, site Site, checks config.Checks, message string) (Patch, error) {
+	worktree, err := r.open(ctx, site)
+	if err != nil {
+		return Patch{}, err
+	}
+	keep, err := r.newTests(ctx, worktree, checks)
+	if err != nil {
+		return Patch{}, err
+	}
+	tree, err := worktree.Reset(ctx, keep)
+	if err != nil {
+		return Patch{}, err
+	}
+	return r.commit(ctx, site, worktree, tree, message)
+}
+
+// newTests leaves out a file that the guards would stop or question, since no reviewer follows the tester.
+func (r *Runner) newTests(ctx context.Context, worktree *repo.Worktree, checks config.Checks) ([]string, error) {
+	head, err := worktree.Head()
+	if err != nil {
+		return nil, err
+	}
+	tree, err := worktree.Stage(ctx)
+	if errors.Is(err, repo.ErrTooLarge) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	edits, err := r.compare(ctx, head, tree)
+	if err != nil {
+		return nil, err
+	}
+	var keep []string
+	for _, change := range edits.Changes {
+		alone := edits
+		alone.Changes = []repo.Change{change}
+		isNewTest := change.Kind == repo.Added && guard.IsTest(change.Path)
+		if isNewTest && len(r.Guard.Violations(alone))+len(guard.Weakenings(alone, checks))+len(guard.CIFiles(alone.Changes)) == 0 {
+			keep = append(keep, change.Path)
+		}
+	}
+	return slices.Clip(keep), nil
+}
+
+// againstMain returns a worktree's head, and what the story would change with tree as its next commit.
+func (r *Runner) againstMain(ctx context.Context, site Site, worktree *repo.Worktree, tree repo.Tree) (head repo.Commit, change guard.Patch, err error) {
+	if head, err = worktree.Head(); err != nil {
+		return "", change, err
+	}
+	base := site.Main
+	if !worktree.Merging() {
+		if base, err = r.Repo.MergeBase(ctx, site.Main, head); err != nil {
+			return "", change, err
+		}
+	}
+	change, err = r.compare(ctx, base, tree)
+	return head, change, err
+}
+
+func (r *Runner) commit(ctx context.Context, site Site, worktree *repo.Worktree, tree repo.Tree, message string) (Patch, error) {
+	merging := worktree.Merging()
+	_, change, err := r.againstMain(ctx, site, worktree, tree)
+	if err != nil {
+		return Patch{}, err
+	}
+	if violations := r.Guard.Violations(change); len(violations) > 0 {
+		return Patch{Violations: violations}, nil
+	}
+	head, err := worktree.Commit(ctx, tree, message)
+	if err != nil {
+		return Patch{}, err
+	}
+	if merging { // main may have moved on since that merge began
+		if change.Changes, err = r.Changes(ctx, site.Main, head); err != nil {
+			return Patch{}, err
+		}
+	}
+	return Patch{Head: head, Digest: digest(change.Changes)}, nil
+}
