@@ -147,7 +147,7 @@ func (a *asking) describeHome(ctx context.Context, p *project.Project) error {
 			}
 		}
 	}
-	a.Brief, a.Board, a.Checks = cmp.Or(v.Brief, p.Config.About.Description), lines.String(), p.Config.Checks.Or(v.TeamChecks)
+	a.Brief, a.Board, a.Checks = v.Brief, lines.String(), p.Config.Checks.Or(v.TeamChecks)
 	a.Architecture, err = p.Notes.Architecture()
 	return err
 }

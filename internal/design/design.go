@@ -96,7 +96,7 @@ type material struct {
 func (d *Design) takeAll(ctx context.Context, e *errand.Errand, steps []Step) error {
 	m := material{Design: d, TechStack: strings.Join(e.Config.About.TechStack, "\n"), Quick: len(steps) < len(plan(false))}
 	var errs [2]error
-	m.Brief, errs[0] = e.Notes.Brief()
+	m.Brief, errs[0] = e.Brief()
 	m.Architecture, errs[1] = e.Notes.Architecture()
 	if err := errors.Join(errs[:]...); err != nil {
 		return err

@@ -91,7 +91,7 @@ func (f facts) Resumed() bool {
 
 // Brief is left out while the owner's mail holds the same words.
 func (f facts) Brief() string {
-	brief := cmp.Or(f.View.Brief, f.Config.About.Description, strings.Join(f.Memory.Wishes, "\n\n"))
+	brief := cmp.Or(f.View.Brief, strings.Join(f.Memory.Wishes, "\n\n"))
 	if strings.Contains(f.OwnersMail(), brief) {
 		return ""
 	}

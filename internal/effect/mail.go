@@ -41,7 +41,7 @@ func (d *draft) useMail() {
 }
 
 func (d *draft) hasBrief() bool {
-	return d.v.Brief != "" || d.v.Config.About.Description != "" || len(d.Memory.Wishes) > 0
+	return d.v.Brief != "" || len(d.Memory.Wishes) > 0
 }
 
 func last[T any](items []T, n int) []T { return items[max(len(items)-n, 0):] }

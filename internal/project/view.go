@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -26,7 +27,7 @@ func (p *Project) View(ctx context.Context, crew config.Crew) (*state.View, erro
 	var errs [8]error
 	v.Board, errs[0] = p.Boards.Load(p.Home.Board())
 	v.Mail, errs[1] = p.Boxes.Unread()
-	v.Brief, errs[2] = p.Notes.Brief()
+	v.Brief, errs[2] = p.Brief()
 	v.TeamChecks, errs[3] = p.Notes.Checks()
 	v.Work, errs[4] = WorkFacts.All(p.Ledger)
 	v.Memory, errs[5] = MemoryFact.Get(p.Ledger)
@@ -103,4 +104,10 @@ func (p *Project) Landed(ctx context.Context) (map[board.ID]repo.Commit, error) 
 		}
 	}
 	return landed, nil
+}
+
+// Brief returns board/project.md, or else the description in project.yaml.
+func (p *Project) Brief() (string, error) {
+	brief, err := p.Notes.Brief()
+	return cmp.Or(brief, p.Config.About.Description), err
 }
