@@ -6,8 +6,17 @@
 #     name: Mobile Developer
 #     areas: [mobile]             # the stories that it takes first
 #     duties: [build, review]     # the default
-#     model: sonnet               # also backend, effort and fallback
+#     model: sonnet               # also backend, command, effort and fallback
+#     mcp: [docs]                 # of mcp_servers
+#     queue: phones               # the workers that take its turns
 #     system_prompt: You build Flutter apps.
+#
+# Models can also be set for all, for a duty, or as a tier that --env names.
+#
+# default: {model: sonnet}
+# duties: {plan: {model: opus, effort: high}}
+# tiers: {night: {model: haiku}}
+# mcp_servers: {docs: {command: npx, args: [-y, my-docs-server], env: [DOCS_TOKEN]}}
 
 agents:
   po:
@@ -80,6 +89,7 @@ agents:
       comes with the request or command that shows it.
 
 # A team is a list of roles; `aiteam teams` shows the further built-in ones.
+# It can also have `slots`, `mcp`, and `lenses: true` for reviews through four lenses at once.
 teams:
   dev-team:
     description: Plans, builds, reviews, tests and accepts
