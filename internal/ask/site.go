@@ -71,16 +71,15 @@ func (a *asking) workIn(ctx context.Context, top string) (err error) {
 		return a.turn(ctx, "ask", errand.Task{Errand: duty.Errand{Files: a.Attached.byName()}})
 	}
 	e := a.errand
-	site := job.Site{Name: fmt.Sprint(repo.AskPrefix, e.Run.ID)}
-	if e.Jobs.Repo, site.Main, err = a.open(ctx, top); err != nil {
+	var start repo.Commit
+	if e.Jobs.Repo, start, err = a.open(ctx, top); err != nil {
 		return err
 	}
-	a.sweep(ctx, site.Main)
+	a.sweep(ctx, start)
 	if a.Agent.Tools.Edit {
-		return a.build(ctx, site)
+		return a.build(ctx, e.Site(start))
 	}
-	err = a.turn(ctx, "ask", errand.Task{Site: site, Checks: a.Checks})
-	return errors.Join(err, e.Jobs.Repo.Remove(context.WithoutCancel(ctx), site.Name))
+	return a.turn(ctx, "ask", errand.Task{Site: e.Scratch(start), Checks: a.Checks})
 }
 
 // open returns the repository and the commit to start from.

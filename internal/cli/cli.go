@@ -42,6 +42,8 @@ type app struct {
 	width int
 	// dir is the -C flag.
 	dir string
+	// yes is --yes.
+	yes bool
 }
 
 // Main runs the program with the process's arguments, and returns its exit code.

@@ -16,7 +16,7 @@ import (
 
 type compareOptions struct {
 	compare.Options
-	yes, last, asJSON, asMarkdown bool
+	last, asJSON, asMarkdown bool
 }
 
 func newCompare(a *app) *cobra.Command {
@@ -50,7 +50,7 @@ The runs take this home's roles, limits and credentials, and count toward its da
 	flags.StringArrayVar(&o.Backends, "backends", nil, "the `CONTESTANTS`, with commas between them")
 	flags.IntVar(&o.Runs, "runs", compare.DefaultRuns, "run each contestant `N` times; a winner takes at least 4")
 	flags.IntVar(&o.MaxTurns, "max-turns", compare.DefaultMaxTurns, "judge a run as it stands after `N` turns")
-	flags.BoolVarP(&o.yes, "yes", "y", false, "start without asking")
+	a.yesFlag(cmd)
 	flags.BoolVar(&o.last, "last", false, "show the latest comparison again, and run nothing")
 	flags.BoolVar(&o.asMarkdown, "markdown", false, "print Markdown")
 	jsonFlag(cmd, &o.asJSON)
@@ -71,10 +71,8 @@ func runCompare(ctx context.Context, a *app, p *project.Project, o compareOption
 	if _, err := io.WriteString(os.Stderr, ceiling.Text(false)); err != nil {
 		return err
 	}
-	if !o.yes {
-		if err := a.confirm(ctx, "Start?"); err != nil {
-			return err
-		}
+	if err := a.confirm(ctx); err != nil {
+		return err
 	}
 	progress := a.aside()
 	result, err := comparison.Run(ctx, progress)

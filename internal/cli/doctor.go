@@ -23,7 +23,7 @@ and run the checks on main in the sandbox. No model is called. The exit code is 
 		RunE:    func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), a, asJSON) },
 	}
 	jsonFlag(cmd, &asJSON)
-	a.modelFlags(cmd)
+	a.backendFlags(cmd)
 	return cmd
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"aiteam/internal/config"
 	"aiteam/internal/estimate"
 	"aiteam/internal/project"
 )
@@ -23,9 +22,6 @@ which it prints. MODE is a team, dev-team by default. No model is called.`,
 		Args:    cobra.MaximumNArgs(1),
 	}
 	cmd.RunE = a.inHome(func(ctx context.Context, p *project.Project, args []string) error {
-		if parallel < 1 && cmd.Flags().Changed("parallel") {
-			return config.Errorf("--parallel needs a number of at least 1")
-		}
 		e, err := estimate.Of(ctx, p, strings.Join(args, ""), parallel)
 		switch {
 		case err != nil:
@@ -35,7 +31,7 @@ which it prints. MODE is a team, dev-team by default. No model is called.`,
 		}
 		return a.show(e.Document())
 	})
-	cmd.Flags().IntVar(&parallel, "parallel", 0, "reckon with up to `N` turns at once (default: limits.parallel, or 1)")
+	parallelFlag(cmd, &parallel, "reckon with")
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }

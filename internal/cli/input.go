@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"aiteam/internal/config"
@@ -45,12 +46,16 @@ func (a *app) canAsk() bool {
 	return ok && term.IsTerminal(int(in.Fd()))
 }
 
-// confirm asks on a terminal whether to go on. Nobody could answer elsewhere, so there it goes on.
-func (a *app) confirm(ctx context.Context, question string) error {
-	if !a.canAsk() {
+func (a *app) yesFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&a.yes, "yes", "y", false, "start without asking")
+}
+
+// confirm asks on a terminal whether to start. Nobody could answer elsewhere, so there it goes on.
+func (a *app) confirm(ctx context.Context) error {
+	if a.yes || !a.canAsk() {
 		return nil
 	}
-	fmt.Fprint(os.Stderr, question, " [y/N] ")
+	fmt.Fprint(os.Stderr, "Start? [y/N] ")
 	typed := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(a.in).ReadString('\n')

@@ -15,7 +15,7 @@ import (
 
 func newOptimize(a *app) *cobra.Command {
 	var o optimize.Options
-	var yes, asJSON bool
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "optimize DIR",
 		Short: "Improve a measured number of a git repository, one experiment at a time",
@@ -44,7 +44,7 @@ The metric is a YAML file. Its commands run in DIR, on a clean checkout, in the 
 				return err
 			}
 			defer loop.Close()
-			if err := a.announce(ctx, loop, yes); err != nil {
+			if err := a.announce(ctx, loop); err != nil {
 				return err
 			}
 			progress := a.aside()
@@ -65,14 +65,14 @@ The metric is a YAML file. Its commands run in DIR, on a clean checkout, in the 
 	flags.IntVar(&o.MaxExperiments, "max-experiments", 50, "stop after `N` experiments, earlier runs included")
 	flags.StringVar((*string)(&o.Branch), "branch", "optimize/loop", "put what is kept on `BRANCH`")
 	flags.StringSliceVar(&o.Editable, "editable", []string{"src/"}, "let the agent change only these `PATHS` in DIR")
-	flags.BoolVarP(&yes, "yes", "y", false, "start without asking")
+	a.yesFlag(cmd)
 	a.modelFlags(cmd)
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
 // announce shows what a loop may spend, and asks whether to start it.
-func (a *app) announce(ctx context.Context, loop *optimize.Loop, yes bool) error {
+func (a *app) announce(ctx context.Context, loop *optimize.Loop) error {
 	ceiling, err := loop.Ceiling()
 	if err != nil || ceiling == "" {
 		return err
@@ -80,8 +80,5 @@ func (a *app) announce(ctx context.Context, loop *optimize.Loop, yes bool) error
 	for _, line := range append(loop.Notes, ceiling) {
 		fmt.Fprintln(os.Stderr, text.Printable(line))
 	}
-	if yes {
-		return nil
-	}
-	return a.confirm(ctx, "Start?")
+	return a.confirm(ctx)
 }

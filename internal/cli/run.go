@@ -38,9 +38,6 @@ If another cycle is running in this home, the run waits for it. With nothing to 
   aiteam run tester --dry-run`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if o.Parallel < 1 && cmd.Flags().Changed("parallel") {
-				return config.Errorf("--parallel needs a number of at least 1")
-			}
 			o.Mode = strings.Join(args, "")
 			return runRun(cmd.Context(), a, o)
 		},
@@ -48,7 +45,7 @@ If another cycle is running in this home, the run waits for it. With nothing to 
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "show the next steps and their prompts, and do nothing")
 	cmd.Flags().BoolVar(&o.untilDone, "until-done", false, "run cycles, and sleep through limits, until the board is complete or needs you")
 	a.modelFlags(cmd)
-	cmd.Flags().IntVar(&o.Parallel, "parallel", 0, "run up to `N` turns at once (default: limits.parallel, or 1)")
+	parallelFlag(cmd, &o.Parallel, "run")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "until-done")
 	return cmd
 }

@@ -6,18 +6,24 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"aiteam/internal/config"
 	"aiteam/internal/errand"
 	"aiteam/internal/project"
 )
 
 // What the one-command workflows share.
 
-// modelFlags lets a command choose its backend and model, over agents.yaml.
+// modelFlags lets a command choose its backend, model and effort, over agents.yaml.
 func (a *app) modelFlags(cmd *cobra.Command) {
+	a.backendFlags(cmd)
+	cmd.Flags().StringVar(&a.system.Choice.Effort, "effort", "", "think with this `EFFORT`: low, medium, high, xhigh or max")
+}
+
+// backendFlags are the modelFlags that decide which program or server is called.
+func (a *app) backendFlags(cmd *cobra.Command) {
 	flags, choice := cmd.Flags(), &a.system.Choice
 	flags.StringVar(&choice.Backend, "backend", "", "play every role with `BACKEND`: claude, codex, openai or command:PROGRAM")
 	flags.StringVar(&choice.Model, "model", "", "use this `MODEL` for every role")
-	flags.StringVar(&choice.Effort, "effort", "", "think with this `EFFORT`: low, medium, high, xhigh or max")
 	flags.StringVar(&choice.Tier, "env", "", "use the models of a `TIER`: dev, test, prod, or one from agents.yaml")
 }
 
@@ -38,4 +44,15 @@ func (a *app) anywhere(run func(ctx context.Context, p *project.Project, args []
 // aside returns progress that goes to standard error, so that standard output holds only the result.
 func (a *app) aside() *progress {
 	return newProgress(&app{system: a.system, out: os.Stderr, width: terminalWidth(os.Stderr)})
+}
+
+// parallelFlag leaves n at zero unless a number is typed.
+func parallelFlag(cmd *cobra.Command, n *int, verb string) {
+	cmd.Flags().IntVar(n, "parallel", 0, verb+" up to `N` turns at once (default: limits.parallel, or 1)")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if *n < 1 && cmd.Flags().Changed("parallel") {
+			return config.Errorf("--parallel needs a number of at least 1")
+		}
+		return nil
+	}
 }

@@ -14,6 +14,7 @@ import (
 	"aiteam/internal/procenv"
 	"aiteam/internal/project"
 	"aiteam/internal/state"
+	"aiteam/internal/text"
 )
 
 const (
@@ -116,7 +117,7 @@ func (c *Comparison) takeTurns(ctx context.Context, e *errand.Errand, result *Re
 			i := (round + place) % len(c.contestants)
 			r := &run{contestant: c.contestants[i], Comparison: c, progress: progress, trial: Trial{Number: round + 1}}
 			progress.Note(fmt.Sprintf("%s of %d begins.", r.label(), c.Runs))
-			err := r.play(ctx, e, fmt.Sprintf("%s/%d-%s-run%d", result.Dir, i+1, slug(r.name), round+1))
+			err := r.play(ctx, e, fmt.Sprintf("%s/%d-%s-run%d", result.Dir, i+1, text.Slug(r.name, 40), round+1))
 			progress.Note(r.label() + ": " + r.trial.inWords())
 			result.Contestants[i].Runs = append(result.Contestants[i].Runs, r.trial)
 			if paused, ok := errors.AsType[*errand.Paused](err); ok && paused.Kind == state.DailyCap || ctx.Err() != nil {
@@ -125,13 +126,6 @@ func (c *Comparison) takeTurns(ctx context.Context, e *errand.Errand, result *Re
 		}
 	}
 	return nil
-}
-
-// slug makes a contestant's name fit a path.
-func slug(name string) string {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	joined := strings.Join(words, "-")
-	return joined[:min(len(joined), 40)]
 }
 
 // unheard is the progress of the host's copies of the turns, which each guest's cycle reports itself.

@@ -43,33 +43,6 @@ type Model struct {
 	Command string `yaml:"command" json:"command,omitempty"`
 }
 
-// Choice is what a person typed for one run. It wins over agents.yaml.
-type Choice struct {
-	Tier string
-	// Backend is a backend's name, followed after a colon by its model or command.
-	Backend, Model, Effort string
-}
-
-// Choose puts a choice over the settings.
-func (a *Agents) Choose(c Choice) error {
-	if err := a.CheckTier(c.Tier); err != nil {
-		return err
-	}
-	name, rest, _ := strings.Cut(c.Backend, ":")
-	chosen := Model{Backend: Backend(strings.ToLower(name)), Name: cmp.Or(c.Model, rest), Effort: Effort(strings.ToLower(c.Effort))}
-	if chosen.Backend == Command {
-		chosen.Name, chosen.Command = c.Model, rest
-	}
-	switch {
-	case c.Backend != "" && !slices.Contains(AllBackends(), chosen.Backend):
-		return Errorf("unknown backend %q; choose claude, codex, openai or command:PROGRAM", c.Backend)
-	case c.Effort != "" && !slices.Contains(Efforts(), chosen.Effort):
-		return Errorf("unknown effort %q; choose from %v", c.Effort, Efforts())
-	}
-	a.tier, a.chosen = c.Tier, chosen
-	return nil
-}
-
 // CheckTier reports a tier that agents.yaml does not define.
 func (a Agents) CheckTier(tier string) error {
 	if _, ok := a.Tiers[tier]; !ok && tier != "" {

@@ -8,37 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"aiteam/internal/durable"
 	"aiteam/internal/text"
 )
-
-// Pick is a backend, a model and an effort, each of which may be left to other settings. Unlike a
-// Choice it cannot name a program, so it may come from a web page.
-type Pick struct {
-	Backend Backend `json:"backend"`
-	Model   string  `json:"model"`
-	Effort  Effort  `json:"effort"`
-}
-
-// Pick returns that part of the model.
-func (m Model) Pick() Pick { return Pick{m.Backend, m.Name, m.Effort} }
-
-// Choice checks the pick, and returns it as if it had been typed.
-func (p Pick) Choice() (Choice, error) {
-	switch {
-	case p.Backend != "" && !slices.Contains(AllBackends(), p.Backend):
-		return Choice{}, Errorf("unknown backend %q; choose from %v", p.Backend, AllBackends())
-	case p.Model != "" && !regexp.MustCompile(`^\w[\w.:/@+\[\]-]{0,199}$`).MatchString(p.Model):
-		return Choice{}, Errorf("%q is not a model's name, such as sonnet", p.Model)
-	case p.Effort != "" && !slices.Contains(Efforts(), p.Effort):
-		return Choice{}, Errorf("unknown effort %q; choose from %v", p.Effort, Efforts())
-	}
-	return Choice{Backend: string(p.Backend), Model: p.Model, Effort: string(p.Effort)}, nil
-}
 
 // ModelSetting is the pick of one role, or of one duty, or else the default one.
 type ModelSetting struct {

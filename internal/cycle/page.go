@@ -1,14 +1,11 @@
 package cycle
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
-	"strings"
 
 	"aiteam/internal/duty"
 	"aiteam/internal/effect"
@@ -18,8 +15,7 @@ import (
 
 // pagePath names a spec's page after its title, and after its run too if that name is taken.
 func (c *cycle) pagePath(v *state.View, m *state.Mission) (string, error) {
-	words := regexp.MustCompile(`[\pL\pN]+`).FindAllString(strings.ToLower(m.Title), 8)
-	name := "docs/plan/" + cmp.Or(text.Head(strings.Join(words, "-"), 80), "spec")
+	name := "docs/plan/" + text.Slug(m.Title, 60)
 	tree, err := c.jobs.Repo.TreeOf(v.Main)
 	if err != nil {
 		return "", err

@@ -15,7 +15,6 @@ import (
 	"aiteam/internal/dispatch"
 	"aiteam/internal/duty"
 	"aiteam/internal/errand"
-	"aiteam/internal/job"
 	"aiteam/internal/project"
 	"aiteam/internal/state"
 	"aiteam/internal/text"
@@ -99,8 +98,7 @@ func ask(ctx context.Context, e *errand.Errand, v *state.View, words string, are
 		if e.Jobs.Repo, err = e.Repo(ctx); err != nil {
 			return drafted, err
 		}
-		task.Site = job.Site{Name: fmt.Sprint("draft-", e.Run.ID), Main: v.Main}
-		defer func() { err = errors.Join(err, e.Jobs.Repo.Remove(context.WithoutCancel(ctx), task.Site.Name)) }()
+		task.Site = e.Scratch(v.Main)
 	}
 	return errand.Turn(ctx, e, task, func(r reply) (string, error) { return r.Summary, r.fit(v, areas) })
 }

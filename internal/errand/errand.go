@@ -12,6 +12,7 @@ import (
 	"aiteam/internal/job"
 	"aiteam/internal/ledger"
 	"aiteam/internal/project"
+	"aiteam/internal/repo"
 	"aiteam/internal/state"
 )
 
@@ -24,6 +25,8 @@ type Errand struct {
 	Progress project.Progress
 	// Jobs has no repository until the workflow sets Jobs.Repo.
 	Jobs *job.Runner
+
+	scratch bool
 }
 
 // Do runs work as one run in the ledger, which `aiteam stop` can end.
@@ -38,14 +41,34 @@ func Do(ctx context.Context, p *project.Project, workflow, title string, progres
 		return err
 	}
 	jobs.CheckSite = fmt.Sprintf("%s-%d-gate", workflow, run.ID)
-	err = work(ctx, &Errand{Project: p, Run: run, Progress: progress, Jobs: jobs})
+	e := &Errand{Project: p, Run: run, Progress: progress, Jobs: jobs}
+	err = work(ctx, e)
 	if jobs.Repo != nil {
-		err = errors.Join(err, jobs.Repo.Remove(context.WithoutCancel(ctx), jobs.CheckSite))
+		err = errors.Join(err, e.removeWorktrees(context.WithoutCancel(ctx)))
 	}
 	if err != nil {
 		err = cmp.Or(ctx.Err(), err)
 	}
 	return errors.Join(err, run.End("complete", err))
+}
+
+// Site returns the run's own worktree of Jobs.Repo, which the workflow must remove.
+func (e *Errand) Site(commit repo.Commit) job.Site {
+	return job.Site{Name: fmt.Sprint(repo.AskPrefix, e.Run.ID), Main: commit}
+}
+
+// Scratch is Site for turns whose edits nobody keeps. It is removed when the run ends.
+func (e *Errand) Scratch(commit repo.Commit) job.Site {
+	e.scratch = true
+	return e.Site(commit)
+}
+
+func (e *Errand) removeWorktrees(ctx context.Context) error {
+	err := e.Jobs.Repo.Remove(ctx, e.Jobs.CheckSite)
+	if e.scratch {
+		err = errors.Join(err, e.Jobs.Repo.Remove(ctx, e.Site("").Name))
+	}
+	return err
 }
 
 // Step records work that is no turn, such as a gate or a measurement.
@@ -72,10 +95,7 @@ func (e *Errand) conclude(line ledger.Step, record state.Record) error {
 }
 
 // Spent sums the run's turns so far.
-func (e *Errand) Spent() (spend ledger.Spend, err error) {
+func (e *Errand) Spent() (ledger.Spend, error) {
 	steps, err := e.Ledger.Steps(ledger.Filter{Run: e.Run.ID, Kind: string(state.Turn)})
-	for _, step := range steps {
-		spend.Add(step.Usage)
-	}
-	return spend, err
+	return ledger.SpendOf(steps), err
 }

@@ -72,3 +72,11 @@ func (s *Spend) Add(u Usage) {
 func (s Spend) Plus(o Spend) Spend {
 	return Spend{s.Turns + o.Turns, s.Tokens + o.Tokens, s.Cost + o.Cost, s.Billed + o.Billed, s.Estimated + o.Estimated, s.EstimatedBilled + o.EstimatedBilled}
 }
+
+// SpendOf sums what the turns used.
+func SpendOf(turns []Step) (s Spend) {
+	for _, turn := range turns {
+		s.Add(turn.Usage)
+	}
+	return s
+}

@@ -80,13 +80,6 @@ func (m Measurement) part(amount float64) string {
 	return percent(amount / math.Abs(m.against()))
 }
 
-func spendOf(turns []ledger.Step) (s ledger.Spend) {
-	for _, turn := range turns {
-		s.Add(turn.Usage)
-	}
-	return s
-}
-
 // history is rows, oldest first.
 type history []Row
 

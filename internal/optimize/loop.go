@@ -53,7 +53,7 @@ func (l *Loop) progress() (p progress, err error) {
 			return p, err
 		}
 		_, answered = l.storedReply(turns)
-		p.spend = p.spend.Plus(spendOf(turns))
+		p.spend = p.spend.Plus(ledger.SpendOf(turns))
 	}
 	switch {
 	case l.needsBaseline():

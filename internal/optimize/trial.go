@@ -101,7 +101,7 @@ func (l *Loop) conclude(ctx context.Context, row Row) error {
 	if err != nil {
 		return err
 	}
-	row.Time, row.Spend, row.Reason = l.project.Clock.Now(), spendOf(turns), l.project.Secrets.Mask(row.Reason)
+	row.Time, row.Spend, row.Reason = l.project.Clock.Now(), ledger.SpendOf(turns), l.project.Secrets.Mask(row.Reason)
 	t := l.trial
 	t.Row = row
 	if err := l.save(t); err != nil {
