@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -20,6 +21,8 @@ type dashboard struct {
 	*rig
 	process           *exec.Cmd
 	link, base, token string
+	// host, if set, is the name that calls give the server.
+	host string
 }
 
 // serve starts a command that prints a link, on the real clock and in a process group of its own.
@@ -55,6 +58,7 @@ func (d *dashboard) call(method, path, body string) (status int, answer reply) {
 	d.t.Helper()
 	request, err := http.NewRequestWithContext(d.t.Context(), method, d.base+path, strings.NewReader(body))
 	d.check(err)
+	request.Host = cmp.Or(d.host, request.Host)
 	request.Header.Set("Authorization", "Bearer "+d.token)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -113,7 +117,8 @@ func TestARunOutlivesItsServerAndNeverSeesTheToken(t *testing.T) {
 			t.Errorf("with the token %q, the agent got %s", d.token, call)
 		}
 
-		d = r.serve(nil, "serve")
+		d = r.serve(nil, "serve", "--host", "team.example")
+		d.host = "team.example"
 		if status, answer := d.call(http.MethodPost, run+"/cancel", ""); status != http.StatusAccepted {
 			t.Errorf("the run was not there to stop: %+v", answer)
 		}
