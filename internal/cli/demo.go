@@ -2,10 +2,14 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
+	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +20,7 @@ import (
 	"aiteam/internal/dispatch"
 	"aiteam/internal/durable"
 	"aiteam/internal/home"
+	"aiteam/internal/procenv"
 	"aiteam/internal/report"
 	"aiteam/internal/sandbox"
 	"aiteam/internal/setup"
@@ -48,7 +53,7 @@ The agents' replies are scripted. Git, the sandbox, the gate and the board are r
 			return runDemo(cmd.Context(), a, false)
 		},
 	}
-	cmd.Flags().BoolVar(&serves, "serve", false, "then serve the dashboard on the demo's home")
+	cmd.Flags().BoolVar(&serves, "serve", false, "then open the dashboard on the demo's home")
 	addrFlag(cmd, &addr)
 	return cmd
 }
@@ -68,7 +73,24 @@ func serveDemo(ctx context.Context, a *app, addr string) error {
 		return err
 	}
 	a.printf("\n")
-	return serve(ctx, a, listener, web.Options{Homes: homes})
+	// Agents can read a browser's command line, so this is never a token that opens a real home.
+	token := rand.Text()
+	if a.canAsk() {
+		openInBrowser(linkTo(listener, token), a.system.Environ)
+	}
+	return serve(ctx, a, listener, web.Options{Homes: homes, Token: token})
+}
+
+// openInBrowser starts the desktop's browser, out of the reach of Ctrl-C. Where there is none, the printed link serves.
+func openInBrowser(link string, environ []string) {
+	opener := exec.Command("xdg-open", link)
+	if runtime.GOOS == "darwin" {
+		opener = exec.Command("open", link)
+	} else if procenv.Get(environ, "DISPLAY")+procenv.Get(environ, "WAYLAND_DISPLAY") == "" {
+		return
+	}
+	opener.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	go func() { _ = opener.Run() }()
 }
 
 func runDemo(ctx context.Context, a *app, asks bool) error {

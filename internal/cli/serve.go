@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,7 +19,6 @@ import (
 )
 
 const (
-	tokenName    = "AITEAM_SERVE_TOKEN"
 	defaultAddr  = "127.0.0.1:8080"
 	soundTokenAt = 16
 )
@@ -34,7 +32,7 @@ func newServe(a *app) *cobra.Command {
 		Long: `Serve the dashboard and the REST API for this home, or for the homes that you name, and print a link.
 
 Everything but /api/health needs the token in that link, on loopback too. It is new at each start,
-unless you set ` + tokenName + `. Runs that you start from there go on when the server stops.`,
+unless you set ` + config.ServeToken + `. Runs that you start from there go on when the server stops.`,
 		Example: "  aiteam serve\n  aiteam serve ~/shop ~/blog --addr 127.0.0.1:9000",
 		RunE: func(cmd *cobra.Command, dirs []string) (err error) {
 			if len(dirs) == 0 || cmd.Flags().Changed("home") {
@@ -54,6 +52,9 @@ unless you set ` + tokenName + `. Runs that you start from there go on when the 
 			if err != nil {
 				return err
 			}
+			// A broken .env is shown on the home's pages.
+			env, _ := config.LoadEnv(o.Homes[0].Config(".env"), a.system.Environ)
+			o.Token = cmp.Or(strings.TrimSpace(env.Get(config.ServeToken)), rand.Text())
 			return serve(cmd.Context(), a, listener, o)
 		},
 	}
@@ -92,25 +93,26 @@ func listenOn(addr string) (net.Listener, error) {
 
 func serve(ctx context.Context, a *app, listener net.Listener, o web.Options) error {
 	defer listener.Close()
-	// A broken .env is shown on the home's pages.
-	env, _ := config.LoadEnv(o.Homes[0].Config(".env"), a.system.Environ)
-	o.Token, o.System = cmp.Or(strings.TrimSpace(env.Get(tokenName)), rand.Text()), a.system
-	o.System.Environ = slices.DeleteFunc(slices.Clone(a.system.Environ), func(pair string) bool { return strings.HasPrefix(pair, tokenName+"=") })
-	if err := os.Unsetenv(tokenName); err != nil {
+	o.System = a.system
+	o.System.Environ = slices.DeleteFunc(slices.Clone(a.system.Environ), func(pair string) bool { return strings.HasPrefix(pair, config.ServeToken+"=") })
+	if err := os.Unsetenv(config.ServeToken); err != nil {
 		return err
 	}
-	at := listener.Addr().(*net.TCPAddr)
-	host := at.IP.String()
-	if at.IP.IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	link := url.URL{Scheme: "http", Host: net.JoinHostPort(host, strconv.Itoa(at.Port)), Path: "/", RawQuery: "token=" + url.QueryEscape(o.Token)}
-	a.printf("The dashboard is at %s\nWhoever has that link can start agents. Ctrl-C stops the server.\n", &link)
-	if !at.IP.IsLoopback() {
+	a.printf("The dashboard is at %s\nWhoever has that link can start agents. Ctrl-C stops the server.\n", linkTo(listener, o.Token))
+	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		fmt.Fprintln(os.Stderr, "Other machines can connect, and plain HTTP shows them the token; use an SSH tunnel or a proxy with TLS.")
 	}
 	if len(o.Token) < soundTokenAt {
-		fmt.Fprintf(os.Stderr, "%s is short enough to guess, and agents can reach this port; use %d characters or more.\n", tokenName, soundTokenAt)
+		fmt.Fprintf(os.Stderr, "%s is short enough to guess, and agents can reach this port; use %d characters or more.\n", config.ServeToken, soundTokenAt)
 	}
 	return web.Serve(ctx, listener, web.New(o))
+}
+
+// linkTo returns the address that signs a browser in.
+func linkTo(listener net.Listener, token string) string {
+	at := *listener.Addr().(*net.TCPAddr)
+	if at.IP.IsUnspecified() {
+		at.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return (&url.URL{Scheme: "http", Host: at.String(), Path: "/", RawQuery: "token=" + url.QueryEscape(token)}).String()
 }

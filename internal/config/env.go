@@ -76,13 +76,16 @@ func (e Env) Bool(name string, fallback bool) (bool, error) {
 	return false, Errorf("config/.env: %s must be true or false", name)
 }
 
+// ServeToken names the dashboard's token. With it an agent could start agents, so no setting passes it on.
+const ServeToken = "AITEAM_SERVE_TOKEN"
+
 // Resolve turns NAME and NAME=value entries into NAME=value, and leaves out names without a value.
 func (e Env) Resolve(entries []string) []string {
 	var resolved []string
 	for _, entry := range entries {
 		if strings.Contains(entry, "=") {
 			resolved = append(resolved, entry)
-		} else if value := e.Get(entry); value != "" {
+		} else if value := e.Get(entry); value != "" && entry != ServeToken {
 			resolved = append(resolved, entry+"="+value)
 		}
 	}
@@ -119,7 +122,7 @@ func (e Env) ForCommand() (pairs []string) {
 // Secrets returns the values that must never be committed, logged or put in a prompt:
 // those of .env that are not plain settings, and the credentials that aiteam takes from outside it.
 func (e Env) Secrets() []string {
-	secrets := []string{e.Get("CLAUDE_CODE_OAUTH_TOKEN"), e.Get("GIT_TOKEN"), e.Get(TemporalKey), e.Get("AITEAM_OPENAI_API_KEY")}
+	secrets := []string{e.Get("CLAUDE_CODE_OAUTH_TOKEN"), e.Get("GIT_TOKEN"), e.Get(TemporalKey), e.Get("AITEAM_OPENAI_API_KEY"), e.Get(ServeToken)}
 	for _, pair := range e.ForCommand() {
 		if name, value, _ := strings.Cut(pair, "="); !IsSetting(name) {
 			secrets = append(secrets, value)
