@@ -131,3 +131,36 @@ func TestARunOutlivesItsServerAndNeverSeesTheToken(t *testing.T) {
 		}
 	})
 }
+
+func TestASpecIsQueuedAnsweredResumedAndContinued(t *testing.T) {
+	t.Parallel()
+	const token = "a-token-from-the-homes-file"
+	r := newRig(t, "")
+	r.write(r.home.Config("project.yaml"), "checks: {test: 'true'}\nsandbox: {env: [AITEAM_SERVE_TOKEN]}\n")
+	r.write(r.home.Config(".env"), "AITEAM_SERVE_TOKEN="+token+"\n")
+	r.stage.Play(r.parseScript(`
+- {on: plan, hold: true}
+- {on: clarify, reply: {questions: [{text: "Which currency?", recommendation: Euro}]}}
+- {on: plan, reply: {stories: [{title: Show the total}]}}
+- {on: plan, reply: {stories: [{title: Show the tax}]}}`))
+	r.withAgents(func() {
+		d := r.serve(nil, "serve")
+		cycle := d.start("/api/runs", `{"team": "prototype"}`)
+		<-r.stage.Held()
+		if status, answer := d.call(http.MethodPost, "/api/runs", `{"workflow": "spec", "team": "prototype", "text": "Show the total"}`); status != http.StatusAccepted {
+			t.Fatalf("the spec was not queued: %+v", answer)
+		}
+		d.call(http.MethodPost, cycle+"/cancel", "")
+		d.awaitEnd("/api/runs/2", "it needs your answers")
+		resumed := d.start(d.start("/api/questions/Q1/answer", "")+"/resume", "")
+		if ended := d.awaitEnd(resumed, "Show the total: done"); ended.State != "complete" {
+			t.Errorf("the finished spec is %s", ended.State)
+		}
+		d.awaitEnd(d.start(resumed+"/continue", `{"text": "And the tax"}`), "DONE        Show the tax")
+		for _, call := range r.stage.Calls() {
+			if strings.Contains(fmt.Sprint(call.Env), token) {
+				t.Errorf("%s got the token", call)
+			}
+		}
+	})
+}

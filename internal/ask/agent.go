@@ -38,6 +38,9 @@ func specialists() map[string]Agent {
 	}
 }
 
+// Specialists returns their names.
+func Specialists() []string { return slices.Sorted(maps.Keys(specialists())) }
+
 // Find returns the agent that a person named. A role's own id wins over a specialist's name.
 func Find(c *config.Config, typed string) (Agent, error) {
 	name := strings.ToLower(typed)
@@ -48,7 +51,7 @@ func Find(c *config.Config, typed string) (Agent, error) {
 	}
 	id, ok := dispatch.RoleNamed(c, typed)
 	if !ok {
-		return Agent{}, fmt.Errorf("%w; or a specialist: %s", c.CheckRole(typed), strings.Join(slices.Sorted(maps.Keys(specialists())), ", "))
+		return Agent{}, fmt.Errorf("%w; or a specialist: %s", c.CheckRole(typed), strings.Join(Specialists(), ", "))
 	}
 	role := c.Roles[id]
 	a := Agent{Name: id, Role: id, Tools: agent.Tools{Read: true}, fields: []string{"findings", "questions", "summary"}}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -64,14 +63,9 @@ Without TEXT, the team's recommendation is taken. Without arguments, the open qu
 			if err == nil {
 				err = p.Answer(question, words)
 			}
-			if m := v.Mission(question.Mission); err == nil && m != nil {
-				next := fmt.Sprintf("Go on with `%s spec --resume %d`.", a.program(), m.Runs[len(m.Runs)-1])
-				if open := slices.DeleteFunc(v.Unanswered(m.Spec), func(q state.Question) bool { return q.ID == question.ID }); len(open) > 0 {
-					next = fmt.Sprintf("%s is still open: %s", open[0].ID, open[0].Text)
-				}
-				a.printf("Answered %s. %s\n", question.ID, next)
-			} else if err == nil {
-				a.printf("Answered %s. The team acts on it in its next cycle.\n", question.ID)
+			if err == nil {
+				message, _ := project.AfterAnswer(v, question)
+				a.printf("%s\n", strings.Replace(message, "`aiteam spec", "`"+a.program()+" spec", 1))
 			}
 			return err
 		}),

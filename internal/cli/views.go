@@ -96,7 +96,11 @@ func runReport(ctx context.Context, a *app, p *project.Project, o reportOptions)
 	if o.notify && !p.Notifier().IsSet() {
 		return config.Errorf("there is nowhere to send the report; set `notify` in config/project.yaml to a command or a webhook's URL")
 	}
-	briefing, err := report.BriefingOf(ctx, p, p.Clock.Now().Add(-span))
+	v, err := p.Look(ctx)
+	if err != nil {
+		return err
+	}
+	briefing, err := report.BriefingOf(p, v, p.Clock.Now().Add(-span))
 	if err != nil {
 		return err
 	}

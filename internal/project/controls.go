@@ -96,6 +96,20 @@ func (p *Project) Send(to, words string) (string, error) {
 	return role, p.Boxes.Send(role, words, p.Clock.Now())
 }
 
+// AfterAnswer says what follows from answering a question. No cycle goes on with a spec, so after
+// its last question it also returns the run to resume.
+func AfterAnswer(v *state.View, q state.Question) (message string, run int64) {
+	m := v.Mission(q.Mission)
+	if m == nil {
+		return fmt.Sprintf("Answered %s. The team acts on it in its next cycle.", q.ID), 0
+	}
+	if open := slices.DeleteFunc(v.Unanswered(m.Spec), func(other state.Question) bool { return other.ID == q.ID }); len(open) > 0 {
+		return fmt.Sprintf("Answered %s. %s is still open: %s", q.ID, open[0].ID, open[0].Text), 0
+	}
+	run = m.Runs[len(m.Runs)-1]
+	return fmt.Sprintf("Answered %s. Go on with `aiteam spec --resume %d`.", q.ID, run), run
+}
+
 // Answer settles a question with these words, or with its recommendation if there are none.
 // A spec reads its answers itself; any other goes to the planner.
 func (p *Project) Answer(q state.Question, words string) error {

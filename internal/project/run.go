@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -11,6 +13,7 @@ import (
 
 	"aiteam/internal/agent"
 	"aiteam/internal/ledger"
+	"aiteam/internal/procenv"
 	"aiteam/internal/state"
 	"aiteam/internal/text"
 )
@@ -66,11 +69,23 @@ func (r *Run) Enter(tx ledger.Tx) error {
 	if err := tx.BeginRun(&r.Run); err != nil {
 		return err
 	}
+	if output := procenv.Get(r.project.Environ, OutputName); output != "" && r.project.Guest == nil {
+		_ = os.Link(output, r.project.OutputOf(r.Run)) // the work matters more than its page
+	}
 	hangUp, err := r.project.Home.Listen(r.ID, r.stop)
 	if err == nil {
 		r.hangUp = hangUp
 	}
 	return err
+}
+
+// OutputName is the variable by which the dashboard tells a command what file it prints to.
+// Each run of that command, however late it begins, gives the file a further name.
+const OutputName = "AITEAM_OUTPUT"
+
+// OutputOf returns that name. It has the run's time, because ids start again in a new ledger.
+func (p *Project) OutputOf(run ledger.Run) string {
+	return p.Home.Logs("web", fmt.Sprintf("%s-run-%d.log", run.Started.UTC().Format("20060102_150405"), run.ID))
 }
 
 // Number gives a step its place in the ledger, if it has none yet.

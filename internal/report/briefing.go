@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -115,11 +114,7 @@ type Failure struct {
 }
 
 // BriefingOf computes the briefing for the time since the given moment.
-func BriefingOf(ctx context.Context, p *project.Project, since time.Time) (Briefing, error) {
-	v, err := p.Look(ctx)
-	if err != nil {
-		return Briefing{}, err
-	}
+func BriefingOf(p *project.Project, v *state.View, since time.Time) (Briefing, error) {
 	b, err := briefing(p, v, since)
 	if p.Home.Running() {
 		b.State = dispatch.IsRunning

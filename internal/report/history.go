@@ -109,9 +109,7 @@ type Step struct {
 func (s Step) Label() string { return state.LabelOf(s.Step) }
 
 // IsRoutine reports a step that only keeps the books.
-func (s Step) IsRoutine() bool {
-	return s.Kind == string(state.Start) || s.Kind == string(state.CountCycle)
-}
+func (s Step) IsRoutine() bool { return IsBookkeeping(s.Step) }
 
 // StepsOf returns the selected steps, oldest first.
 func StepsOf(p *project.Project, filter ledger.Filter) ([]Step, error) {

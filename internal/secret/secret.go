@@ -91,8 +91,14 @@ func (s *Scanner) Mask(text string) string { return s.mask(text, false) }
 // MaskKeepingLines is Mask for a text whose line numbers matter: a secret leaves its line feeds behind.
 func (s *Scanner) MaskKeepingLines(text string) string { return s.mask(text, true) }
 
+// MaskOwn replaces only the home's own values.
+func (s *Scanner) MaskOwn(text string) string { return cover(text, s.ownValues(text), false) }
+
 func (s *Scanner) mask(text string, keepLines bool) string {
-	matches := slices.Concat(s.ownValues(text), s.userPatterns(text), shapes("", text))
+	return cover(text, slices.Concat(s.ownValues(text), s.userPatterns(text), shapes("", text)), keepLines)
+}
+
+func cover(text string, matches []match, keepLines bool) string {
 	if len(matches) == 0 {
 		return text
 	}

@@ -97,7 +97,8 @@ func (m *model) answer(q state.Question) {
 			words = "" // which takes the recommendation as it was written
 		}
 		return m.act(func() (string, error) {
-			return fmt.Sprintf("Answered %s. The team acts on it in its next cycle.", q.ID), m.project.Answer(q, words)
+			message, _ := project.AfterAnswer(m.picture.view, q)
+			return message, m.project.Answer(q, words)
 		})
 	})
 }

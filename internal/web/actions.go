@@ -7,6 +7,7 @@ import (
 
 	"aiteam/internal/board"
 	"aiteam/internal/config"
+	"aiteam/internal/dispatch"
 	"aiteam/internal/project"
 	"aiteam/internal/report"
 	"aiteam/internal/state"
@@ -40,12 +41,13 @@ func send(c *call, in words) (done, error) {
 }
 
 func answer(c *call, in words) (done, error) {
-	id, asked := c.PathValue("question"), c.v.Memory.Questions
+	id, asked := c.PathValue("question"), dispatch.Answerable(c.v)
 	i := slices.IndexFunc(asked, func(q state.Question) bool { return strings.EqualFold(q.ID, id) })
 	if i < 0 {
 		return done{}, fmt.Errorf("%w open question %q", report.ErrUnknown, id)
 	}
-	return done{Message: fmt.Sprintf("Answered %s. The team acts on it in its next cycle.", asked[i].ID)}, c.p.Answer(asked[i], in.Text)
+	message, run := project.AfterAnswer(c.v, asked[i])
+	return done{Message: message, Run: run}, c.p.Answer(asked[i], in.Text)
 }
 
 func setModel(c *call, in config.ModelSetting) (done, error) {

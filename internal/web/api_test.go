@@ -354,3 +354,17 @@ func TestMistakesAndLimits(t *testing.T) {
 	r.restart()
 	r.expect("POST /api/complete", `{"prompt": "Hi"}`, http.StatusConflict, "calls no model")
 }
+
+func TestASecretThatAPersonTypedIsNeverShown(t *testing.T) {
+	const typed = `zq8+Kx7&Pw2<Lm5`
+	r := newRig(t)
+	r.write(r.home.Config(".env"), "GIT_TOKEN="+typed+"\n")
+	r.write(r.home.Board("backlog.md"), "### STORY-001: Use "+typed+" and "+token+"\nSign in with "+typed+"\n")
+	r.write(r.home.Board("architecture.md"), "The key is "+typed)
+	r.expect("POST /api/inbox/po", `{"text": "Use `+typed+`"}`, http.StatusOK)
+	for _, target := range []string{"/board", "/stories/STORY-001", "/inbox", "/architecture", "/api/board", "/api/inbox", "/api/architecture"} {
+		if shown := r.get(target, "[masked]"); strings.Contains(shown, "Pw2") || strings.Contains(shown, token) {
+			t.Errorf("%s shows a secret: %s", target, shown)
+		}
+	}
+}

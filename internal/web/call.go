@@ -14,6 +14,7 @@ import (
 	"aiteam/internal/errand"
 	"aiteam/internal/project"
 	"aiteam/internal/report"
+	"aiteam/internal/secret"
 	"aiteam/internal/state"
 )
 
@@ -72,10 +73,10 @@ func inHome(handle handler) handler {
 func asJSON[T any](view func(*call) (T, error)) handler {
 	return func(c *call) error {
 		value, err := view(c)
-		if err == nil {
-			writeJSON(c.w, http.StatusOK, value)
+		if err != nil {
+			return err
 		}
-		return err
+		return writeJSON(c.w, http.StatusOK, value, c.secrets())
 	}
 }
 
@@ -93,10 +94,10 @@ func action[In, Out any](status int, act func(*call, In) (Out, error)) handler {
 			return err
 		}
 		out, err := act(c, in)
-		if err == nil {
-			writeJSON(c.w, status, out)
+		if err != nil {
+			return err
 		}
-		return err
+		return writeJSON(c.w, status, out, c.secrets())
 	}
 }
 
@@ -119,10 +120,15 @@ func readJSON(body io.Reader, into any) error {
 	return nil
 }
 
-func writeJSON(w http.ResponseWriter, status int, value any) {
+func writeJSON(w http.ResponseWriter, status int, value any, secrets *secret.Scanner) error {
+	data, err := encode(value, secrets)
+	if err != nil {
+		return err
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // the client is gone
+	_, _ = w.Write(append(data, '\n')) // the client is gone
+	return nil
 }
 
 // refusal is an error that knows its status.
@@ -132,9 +138,9 @@ type refusal struct {
 }
 
 func refuse(w http.ResponseWriter, status int, why string) {
-	writeJSON(w, status, struct {
+	_ = writeJSON(w, status, struct { // a string always encodes
 		Error string `json:"error"`
-	}{why})
+	}{why}, nil)
 }
 
 func (c *call) fail(err error) {

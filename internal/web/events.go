@@ -3,13 +3,13 @@ package web
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
 	"time"
 
 	"aiteam/internal/report"
+	"aiteam/internal/secret"
 )
 
 const (
@@ -55,7 +55,7 @@ func (c *call) follow(feed *report.Feed, run int64) {
 			return
 		}
 		if news.Changed || time.Since(sent) > heartbeat {
-			if _, err := c.w.Write(eventsOf(news, run)); err != nil || http.NewResponseController(c.w).Flush() != nil {
+			if _, err := c.w.Write(eventsOf(news, run, c.secrets())); err != nil || http.NewResponseController(c.w).Flush() != nil {
 				return
 			}
 			sent = time.Now()
@@ -71,13 +71,13 @@ func (c *call) follow(feed *report.Feed, run int64) {
 }
 
 // eventsOf writes the news of one run, or of all if that is zero.
-func eventsOf(news report.News, run int64) []byte {
+func eventsOf(news report.News, run int64, secrets *secret.Scanner) []byte {
 	if !news.Changed {
 		return []byte(": nothing new\n\n")
 	}
 	var out bytes.Buffer
 	event := func(name string, of int64, value any) {
-		if data, err := json.Marshal(value); err == nil && (run == 0 || run == of) {
+		if data, err := encode(value, secrets); err == nil && (run == 0 || run == of) {
 			fmt.Fprintf(&out, "event: %s\ndata: %s\n\n", name, data)
 		}
 	}

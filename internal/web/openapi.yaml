@@ -372,7 +372,7 @@ components:
         workflow: {type: string, enum: [cycle, spec, qa, design, ask, draft], description: "A cycle if left out"}
         text: {type: string, description: "What the workflow is about. It is never read as the name of a file"}
         team: {type: string, description: "For a cycle, spec and qa"}
-        role: {type: string, description: "Whom to ask"}
+        role: {type: string, description: "Whom to ask: a role or a specialist"}
         steps: {type: array, items: {type: string}, description: "For spec"}
         iterations: {type: integer, description: "For spec"}
         auto_clarify: {type: boolean, description: "For spec"}

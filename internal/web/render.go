@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"html/template"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
+	"aiteam/internal/ask"
 	"aiteam/internal/board"
 	"aiteam/internal/clock"
 	"aiteam/internal/config"
@@ -69,7 +71,7 @@ func (c *call) render(status int, name string, value any) error {
 	}
 	c.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	c.w.WriteHeader(status)
-	_, _ = out.WriteTo(c.w) // the client is gone
+	_, _ = io.WriteString(c.w, c.secrets().MaskOwn(out.String())) // the client is gone
 	return nil
 }
 
@@ -88,7 +90,7 @@ func parsePages(root string, now clock.Clock) *template.Template {
 		"list":       func(items ...any) []any { return items },
 		"priorities": func() []board.Priority { return []board.Priority{board.Critical, board.High, board.Medium, board.Low} },
 		"statuses":   func() []board.Status { return board.Statuses },
-		"backends":   config.AllBackends, "efforts": config.Efforts,
+		"backends":   config.AllBackends, "efforts": config.Efforts, "specialists": ask.Specialists,
 	}).ParseFS(files, "pages/*.html"))
 }
 

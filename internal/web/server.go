@@ -61,7 +61,7 @@ type site struct {
 	root   string
 	boards board.Reader
 	pages  func() *template.Template
-	// starting lets each command that is started find its own run.
+	// starting is held until a new run counts towards maxRuns.
 	starting sync.Mutex
 }
 

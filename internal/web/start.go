@@ -16,16 +16,17 @@ import (
 	"time"
 
 	"aiteam/internal/config"
-	"aiteam/internal/durable"
-	"aiteam/internal/ledger"
+	"aiteam/internal/project"
 	"aiteam/internal/text"
 )
 
 const (
-	// startWait is how long a request waits to learn which run its command became.
+	// startWait is how long a request waits to learn which run its command became, and
+	// queueWait how long if that must first wait for a cycle.
 	startWait   = 30 * time.Second
+	queueWait   = time.Second
 	startPoll   = 25 * time.Millisecond
-	logsKept    = 200
+	logsKept    = 400
 	outputShown = 64 << 10
 	exitUsage   = 2
 )
@@ -80,27 +81,27 @@ func (c *call) start(cmd command) (done, error) {
 	if err := c.mayStart(cmd.models); err != nil {
 		return done{}, err
 	}
-	known, err := c.p.Ledger.Runs(0, 1)
-	if err != nil {
-		return done{}, err
+	wait := startWait
+	if worksTheBoard(cmd.workflow) && c.p.Home.Running() {
+		wait = queueWait
 	}
-	queued := worksTheBoard(cmd.workflow) && c.p.Home.Running()
 	log, ended, err := c.spawn(cmd)
 	if err != nil {
 		return done{}, err
 	}
-	if queued {
-		return c.await(log, ended, time.Second, func() (ledger.Run, error) { return ledger.Run{}, nil })
-	}
-	return c.await(log, ended, startWait, func() (ledger.Run, error) {
-		runs, err := c.p.Ledger.Runs(0, maxRuns)
-		for _, run := range slices.Backward(runs) {
-			if (len(known) == 0 || run.ID > known[0].ID) && run.Workflow == cmd.workflow {
-				return run, nil
-			}
+	return c.await(log, ended, wait)
+}
+
+// runPrintingTo returns the first run of the command that has this log, or zero while it has none.
+func (c *call) runPrintingTo(log string) (int64, error) {
+	own, statErr := os.Stat(log)
+	runs, err := c.p.Ledger.Runs(0, maxRuns)
+	for _, run := range slices.Backward(runs) {
+		if output, err := os.Stat(c.p.OutputOf(run)); err == nil && os.SameFile(own, output) {
+			return run.ID, nil
 		}
-		return ledger.Run{}, err
-	})
+	}
+	return 0, errors.Join(statErr, err)
 }
 
 func (c *call) spawn(cmd command) (log string, ended <-chan error, err error) {
@@ -108,7 +109,7 @@ func (c *call) spawn(cmd command) (log string, ended <-chan error, err error) {
 	if err := errors.Join(os.MkdirAll(dir, 0o755), pruneLogs(dir)); err != nil {
 		return "", nil, err
 	}
-	output, err := os.CreateTemp(dir, c.v.Now.UTC().Format(logTime)+"-"+cmd.words[0]+"-*.log")
+	output, err := os.CreateTemp(dir, c.v.Now.UTC().Format("20060102_150405")+"-"+cmd.words[0]+"-*.log")
 	if err != nil {
 		return "", nil, err
 	}
@@ -124,7 +125,8 @@ func (c *call) spawn(cmd command) (log string, ended <-chan error, err error) {
 		return "", nil, err
 	}
 	child := exec.Command(c.server.Program, cmd.line(string(c.site.home))...)
-	child.Dir, child.Env, child.SysProcAttr = string(c.site.home), append([]string{}, c.p.Environ...), &syscall.SysProcAttr{Setsid: true}
+	child.Dir, child.SysProcAttr = string(c.site.home), &syscall.SysProcAttr{Setsid: true}
+	child.Env = append(slices.Clone(c.p.Environ), project.OutputName+"="+output.Name())
 	child.Stdin, child.Stdout, child.Stderr = input, output, output
 	if err := child.Start(); err != nil {
 		return "", nil, fmt.Errorf("start aiteam: %w", err)
@@ -134,7 +136,7 @@ func (c *call) spawn(cmd command) (log string, ended <-chan error, err error) {
 	return output.Name(), exit, nil
 }
 
-func (c *call) await(log string, ended <-chan error, wait time.Duration, findRun func() (ledger.Run, error)) (done, error) {
+func (c *call) await(log string, ended <-chan error, wait time.Duration) (done, error) {
 	for timeout := time.After(wait); ; {
 		var exit error
 		hasEnded := false
@@ -145,11 +147,11 @@ func (c *call) await(log string, ended <-chan error, wait time.Duration, findRun
 			return done{Message: cmp.Or(lastLine(c.output(log)), "It has started, and will be listed under Runs.")}, nil
 		case <-time.After(startPoll):
 		}
-		switch run, err := findRun(); {
+		switch run, err := c.runPrintingTo(log); {
 		case err != nil:
 			return done{}, err
-		case run.ID != 0:
-			return done{Message: fmt.Sprintf("Run %d has started.", run.ID), Run: run.ID}, durable.Rename(log, c.logOf(run))
+		case run != 0:
+			return done{Message: fmt.Sprintf("Run %d has started.", run), Run: run}, nil
 		case exit != nil:
 			return done{}, failureIn(c.output(log), exit)
 		case hasEnded:
@@ -173,13 +175,6 @@ func failureIn(output string, exit error) error {
 func lastLine(output string) string {
 	output = strings.TrimSpace(output)
 	return regexp.MustCompile(`^[\d-]+ [\d:]+ `).ReplaceAllString(output[strings.LastIndexByte(output, '\n')+1:], "")
-}
-
-const logTime = "20060102_150405"
-
-// logOf has the run's time in the name, because ids start again in a new ledger.
-func (c *call) logOf(run ledger.Run) string {
-	return c.site.home.Logs("web", fmt.Sprintf("%s-run-%d.log", run.Started.UTC().Format(logTime), run.ID))
 }
 
 // output returns the end of a log, or nothing if there is none.

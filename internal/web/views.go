@@ -58,7 +58,7 @@ func briefingOf(c *call) (report.Briefing, error) {
 	if err != nil {
 		return report.Briefing{}, config.Errorf("since: %w", err)
 	}
-	return report.BriefingOf(c.Context(), c.p, c.v.Now.Add(-span))
+	return report.BriefingOf(c.p, c.v, c.v.Now.Add(-span))
 }
 
 func statsOf(c *call) (report.Stats, error) {
@@ -119,7 +119,7 @@ func runOf(c *call) (runView, error) {
 		return runView{}, err
 	}
 	run, err := report.RunOf(c.p, id, before)
-	return runView{run, c.output(c.logOf(run.Run.Run))}, err
+	return runView{run, c.output(c.p.OutputOf(run.Run.Run))}, err
 }
 
 func stepOf(c *call) (report.StepDetail, error) {
