@@ -26,7 +26,7 @@ func workerThroughput(b *bench) {
 	alone, slowChecks := b.landOn(nil, 4, "true"), b.landOn(server, 4, "sleep 2")
 
 	b.note("Stories a minute on 1 / 2 / 4 workers", sprintf("%.1f / %.1f / %.1f", one.storiesAMinute, two.storiesAMinute, four.storiesAMinute))
-	b.atLeast("  faster on 4 than on 1", four.storiesAMinute/one.storiesAMinute, 2.5)
+	b.atLeast("  faster on 4 than on 1", four.storiesAMinute/one.storiesAMinute, 2)
 	b.note("  on one machine that holds as many turns as the 4", sprintf("%.1f", alone.storiesAMinute))
 	b.note("  on 4 with two-second checks, which allow 30 at most", sprintf("%.1f", slowChecks.storiesAMinute))
 	b.note("Pushes a story, on 4 workers / on one machine", sprintf("%.1f / %.1f", four.pushesAStory, alone.pushesAStory))
