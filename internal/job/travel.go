@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,6 +59,14 @@ func (r *Runner) Pack(ctx context.Context, site Site) (Parcel, error) {
 	}
 	if unfit := r.unfit(change); len(unfit) > 0 {
 		return Parcel{}, fmt.Errorf("%w: the guards object to %s", ErrUnfit, unfit[0].Path)
+	}
+	// A main that has moved on since is no part of the work, and would cost each judge's turn a push and a fetch.
+	if !worktree.Merging() {
+		base, err := r.Repo.MergeBase(ctx, site.Main, head)
+		if err != nil {
+			return Parcel{}, err
+		}
+		site.Main = cmp.Or(base, site.Main)
 	}
 	files, err := r.Repo.Wrap(ctx, tree, head, site.Main)
 	return Parcel{head, site.Main, files}, err
