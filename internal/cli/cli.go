@@ -58,7 +58,11 @@ func Main(now clock.Clock) int {
 	root.SetFlagErrorFunc(explainFlag)
 	explainUsage(root)
 	checkHelpTopic(root)
-	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := checkFlagsTogether(cmd)
+		parsed = err == nil
+		return err
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	_, mistake := errors.AsType[*config.Error](err)
 	switch {

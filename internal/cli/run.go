@@ -20,7 +20,7 @@ import (
 
 type runOptions struct {
 	cycle.Options
-	dryRun, untilDone bool
+	dryRun, untilDone, asJSON bool
 }
 
 func newRun(a *app) *cobra.Command {
@@ -38,12 +38,16 @@ If another cycle is running in this home, the run waits for it. With nothing to 
   aiteam run tester --dry-run`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if o.asJSON && !o.dryRun {
+				return config.Errorf("--json needs --dry-run; after a cycle, read logs/runs/latest.json or `aiteam status --json`")
+			}
 			o.Mode = strings.Join(args, "")
 			return runRun(cmd.Context(), a, o)
 		},
 	}
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "show the next steps and their prompts, and do nothing")
 	cmd.Flags().BoolVar(&o.untilDone, "until-done", false, "run cycles, and sleep through limits, until the board is complete or needs you")
+	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print JSON, with --dry-run")
 	a.modelFlags(cmd)
 	parallelFlag(cmd, &o.Parallel, "run")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "until-done")
@@ -59,6 +63,8 @@ func runRun(ctx context.Context, a *app, o runOptions) (err error) {
 	o.System, o.Progress, o.Watched = a.system, progress, a.width > 0
 	run := cycle.Run
 	switch {
+	case o.asJSON:
+		return showDryRunAsJSON(ctx, a, o.Options)
 	case o.dryRun:
 		return showDryRun(ctx, a, o.Options)
 	case o.untilDone:
@@ -132,4 +138,26 @@ func showDryRun(ctx context.Context, a *app, o cycle.Options) error {
 		}
 	}
 	return nil
+}
+
+func showDryRunAsJSON(ctx context.Context, a *app, o cycle.Options) error {
+	progress := a.aside()
+	o.Progress = progress
+	previews, _, err := cycle.DryRun(ctx, o)
+	progress.close()
+	if err != nil {
+		return err
+	}
+	type step struct {
+		Step   string `json:"step"`
+		System string `json:"system,omitempty"`
+		Prompt string `json:"prompt,omitempty"`
+	}
+	steps := []step{}
+	for _, preview := range previews {
+		steps = append(steps, step{preview.Step.String(), preview.Request.System, preview.Request.Prompt})
+	}
+	return a.showJSON(struct {
+		Steps []step `json:"steps"`
+	}{steps})
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,6 +57,18 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	}
 	if what, _, found := strings.Cut(err.Error(), ": strconv."); found {
 		return errors.New(what)
+	}
+	return err
+}
+
+// checkFlagsTogether makes cobra's own check early, while a refusal still counts as wrong usage.
+func checkFlagsTogether(cmd *cobra.Command) error {
+	err := cmd.ValidateFlagGroups()
+	if err == nil {
+		return nil
+	}
+	if clash := regexp.MustCompile(`\[([^\]]+)\] were all set`).FindStringSubmatch(err.Error()); clash != nil {
+		return fmt.Errorf("--%s do not go together; give one", strings.ReplaceAll(clash[1], " ", " and --"))
 	}
 	return err
 }
