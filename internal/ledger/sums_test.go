@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -27,11 +28,11 @@ func TestSharesHoldEachRoleAndModelOnce(t *testing.T) {
 		return err
 	})
 	shares, readErr := l.SharesSince(since)
-	got := ""
+	var got strings.Builder
 	for _, share := range shares {
-		got += fmt.Sprintf("%s/%s %d, ", share.Role, share.Model, share.Tokens)
+		fmt.Fprintf(&got, "%s/%s %d, ", share.Role, share.Model, share.Tokens)
 	}
-	if want := "dev/ 10, dev/b 20, po/b 10, "; got != want || errors.Join(err, readErr) != nil {
-		t.Errorf("got %q (%v, %v), want %q", got, err, readErr, want)
+	if want := "dev/ 10, dev/b 20, po/b 10, "; got.String() != want || errors.Join(err, readErr) != nil {
+		t.Errorf("got %q (%v, %v), want %q", got.String(), err, readErr, want)
 	}
 }
