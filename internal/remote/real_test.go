@@ -105,12 +105,13 @@ func TestRealTLSAndKey(t *testing.T) {
 
 	right := fmt.Sprintf("ADDRESS=%s\nAPI_KEY=the-right-key\nTLS_CA=%s\nTLS_CERT=%[2]s\nTLS_KEY=%[2]s\n", front.Listener.Addr(), file)
 	for change, want := range map[string]string{
-		"":                  "<nil>",
-		"API_KEY=another":   "Unauthorized",
-		"TLS_CA=":           "certificate signed by unknown authority",
-		"TLS_CA=missing":    "the TLS files for Temporal",
-		"TLS=false":         "cannot reach the Temporal server",
-		"NAMESPACE=unknown": `cannot use the namespace "unknown"`,
+		"":                             "<nil>",
+		"API_KEY=another":              "Unauthorized",
+		"TLS_CA=":                      "certificate signed by unknown authority",
+		"TLS_CA=missing":               "the TLS files for Temporal",
+		"TLS_SERVER_NAME=another.test": "not another.test",
+		"TLS=false":                    "cannot reach the Temporal server",
+		"NAMESPACE=unknown":            `cannot use the namespace "unknown"`,
 	} {
 		p := openHome(t, "", "AITEAM_TEMPORAL_"+strings.Join(strings.Fields(right+change), "\nAITEAM_TEMPORAL_"))
 		c, err := connect(t.Context(), p, p.Config.Workers, "test", warnings(func(string) {}))
