@@ -72,13 +72,15 @@ type Filter struct {
 
 // Steps returns the selected steps, oldest first.
 func (l *Ledger) Steps(f Filter) ([]Step, error) {
-	conditions, args := []string{"id > ?"}, []any{f.After}
+	conditions, args := []string{"true"}, []any{}
 	where := func(wanted bool, condition string, values ...any) {
 		if wanted {
 			conditions, args = append(conditions, condition), append(args, values...)
 		}
 	}
 	where(f.ID != 0, "id = ?", f.ID)
+	// SQLite seeks by one lower bound only, so a needless one here would have Since read every step.
+	where(f.After != 0, "id > ?", f.After)
 	where(f.Before != 0, "id < ?", f.Before)
 	where(f.Run != 0, "run = ?", f.Run)
 	where(f.Story != "", "story = ?", f.Story)
