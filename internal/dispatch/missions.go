@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -97,4 +98,18 @@ func specQuestions(v *state.View) (open []state.Question) {
 		}
 	}
 	return open
+}
+
+// answeredSpecs returns those that have the owner's answers, and that no cycle would take up.
+func answeredSpecs(v *state.View) (needs []state.Need) {
+	for _, m := range v.Missions {
+		if m.Spec == nil || m.Spec.Clarified || len(m.Spec.Questions) == 0 || len(v.Unanswered(m.Spec)) > 0 || m.ID == v.Crew.Mission {
+			continue
+		}
+		if last := m.Spec.Questions[len(m.Spec.Questions)-1]; last.Settled == "" && v.Now.Sub(last.Asked) <= assumedQuestionLife {
+			needs = append(needs, state.Need{Key: "answered/" + last.ID, Reason: "The spec “" + m.Title + "” has its answers, and can go on.",
+				Fix: fmt.Sprint("aiteam spec --resume ", m.Runs[len(m.Runs)-1])})
+		}
+	}
+	return needs
 }

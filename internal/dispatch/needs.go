@@ -24,7 +24,7 @@ const (
 
 // Needs returns everything that waits for a person.
 func Needs(v *state.View) []state.Need {
-	needs := slices.Concat(pauseNeeds(v), mainNeeds(v), storyNeeds(v), choreNeeds(v))
+	needs := slices.Concat(pauseNeeds(v), mainNeeds(v), storyNeeds(v), choreNeeds(v), answeredSpecs(v))
 	for _, key := range slices.Sorted(maps.Keys(v.Memory.Troubles)) {
 		trouble := v.Memory.Troubles[key]
 		if story, ok := v.Board.Story(trouble.Story); trouble.Story == "" || ok && isOpen(story) {
